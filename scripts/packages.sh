@@ -21,6 +21,8 @@ packages_for() {
 	check-guest)
 		printf '%s\n' cpio g++-aarch64-linux-gnu gcc-aarch64-linux-gnu linux-source-6.12 \
 			qemu-system-arm
+		# The x86 guest's QEMU is built from Debian's source.
+		printf '%s\n' dpkg-dev libfdt-dev libglib2.0-dev libpixman-1-dev meson ninja-build zstd
 		;;
 	installcheck | distcheck)
 		packages_for check

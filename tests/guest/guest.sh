@@ -1,26 +1,40 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
-# Builds for the ARM64 guest, packs its root file system and boots it.
+# Builds for the guest that GUEST names, packs its root file system and boots it.
+#
+# arm64.sh and x86.sh each define these variables and functions:
+#   build, busybox, loader, library_path, triplet    where the guest's programs come from
+#   debian_arch, kernel_flavour, unpack_image        how fetch.sh gets its kernel
+#   configure_guest     fetches what the guest needs, and configures $build
+#   describe_machine    sets $qemu, the start of the emulator's command, and $kernel_arguments
 
 # shellcheck source=tests/guest/fetch.sh
 . "$top/tests/guest/fetch.sh"
 
-build=$top/build/arm64
-triplet=aarch64-linux-gnu
-library_path=("$build/.libs" "$sysroot/usr/lib/$triplet")
+case ${GUEST:=arm64} in
+arm64)
+	# shellcheck source=tests/guest/arm64.sh
+	. "$top/tests/guest/arm64.sh"
+	;;
+skylake | icelake | alderlake | zen2 | zen4)
+	# shellcheck source=tests/guest/x86.sh
+	. "$top/tests/guest/x86.sh"
+	;;
+*) die "GUEST is arm64, skylake, icelake, alderlake, zen2 or zen4, not $GUEST" ;;
+esac
 
-# Configures the ARM64 build, and makes $root: a directory that becomes the guest's /.
-prepare_guest() {
-	local tool libperf
+need_tools() {
+	local tool
 
-	for tool in qemu-system-aarch64 "$triplet-gcc" "$triplet-g++" cpio; do
+	for tool; do
 		command -v "$tool" >/dev/null || die "$tool is missing; ./bootstrap check-guest installs it"
 	done
-	cached "$sysroot" make_sysroot
-	libperf=$("$top/scripts/build-libperf" 6.12 arm64)
-	configure_in "$build" --host=$triplet --disable-static ${WERROR:+--enable-werror} \
-		--with-libperf="$libperf" PKG_CONFIG="$sysroot/pkg-config" \
-		CC="$ccache$triplet-gcc --sysroot=$sysroot" CXX="$ccache$triplet-g++ --sysroot=$sysroot"
+}
+
+# Configures the guest's build, and makes $root: a directory that becomes the guest's /.
+prepare_guest() {
+	need_tools cpio
+	configure_guest
 	quiet_make "$build" built-sources
 
 	scratch=$(mktemp -d "$build/run.XXXXXX")
@@ -28,10 +42,12 @@ prepare_guest() {
 	root=$scratch/root
 	mkdir -p "$root"/{bin,dev,etc,lib,proc,root,sys,tmp}
 	chmod 1777 "$root/tmp"
+	ln -s lib "$root/lib64"
 	printf '%s\n' root:x:0:0::/root:/bin/sh nobody:x:65534:65534::/:/bin/sh >"$root/etc/passwd"
-	cp "$sysroot/bin/busybox" "$root/bin"
+	printf '%s\n' root:x:0: nogroup:x:65534: >"$root/etc/group"
+	cp "$busybox" "$root/bin"
 	cp "$top/tests/guest/init" "$root"
-	add_library ld-linux-aarch64.so.1
+	add_library "$loader"
 	# glibc loads this one by name, to unwind.
 	add_library libgcc_s.so.1
 }
@@ -74,9 +90,11 @@ add_test_files() {
 }
 
 add_perf() {
-	cached "$cache/arm64/perf" unpack_packages linux-perf
-	library_path+=("$cache/arm64/perf/usr/lib/$triplet")
-	cp "$cache/arm64/perf/usr/bin/perf" "$root/bin"
+	local unpacked=$cache/$debian_arch/perf
+
+	cached "$unpacked" unpack_packages linux-perf
+	library_path+=("$unpacked/usr/lib/$triplet")
+	cp "$unpacked/usr/bin/perf" "$root/bin"
 	add_libraries_of "$root/bin/perf"
 }
 
@@ -106,9 +124,9 @@ read_console() {
 	return 125
 }
 
-# boot COMMANDS: runs shell commands in a guest chosen by KERNEL, CPU and SMP.
+# boot COMMANDS: runs shell commands in a guest chosen by the variables that `run --help` lists.
 boot() {
-	local kernel own
+	local kernel own qemu kernel_arguments
 
 	kernel=$(fetch_kernel "${KERNEL:-6.12}")
 	own=$(mktemp -d "$scratch/boot.XXXXXX")
@@ -116,17 +134,19 @@ boot() {
 	cp -R "$kernel/modules" "$own/root/lib"
 	{
 		quote export SELFMON_TEST_SRCDIR="$top" SELFMON_TEST_BUILDDIR="$build"
+		quote export SELFMON_TEST_GUEST="$GUEST"
 		printf 'cd /tmp\n%s\n' "$1"
 	} >"$own/root/job"
+	echo "user=${GUEST_USER:-root} paranoid=${PARANOID-}" >"$own/root/settings"
 	pack "$root" >"$own/initrd"
 	pack "$own/root" >>"$own/initrd"
 
+	describe_machine
 	# -icount makes QEMU count instructions, and runs the guest's clock at one a nanosecond.
-	read_console < <(timeout --foreground "${TIMEOUT:-300}" qemu-system-aarch64 -M virt -accel tcg \
-		-cpu "${CPU:-neoverse-n1}" -smp "${SMP:-1}" -m 1024 -icount shift=0,sleep=off \
-		-nic none -display none -monitor none -serial stdio -no-reboot \
-		-kernel "$kernel/image" -initrd "$own/initrd" \
-		-append 'console=ttyAMA0 quiet loglevel=1 panic=-1 cryptomgr.notests' </dev/null)
+	read_console < <(timeout --foreground "${TIMEOUT:-300}" "${qemu[@]}" -accel tcg -m 1024 \
+		-icount shift=0,sleep=off -nic none -display none -monitor none -serial stdio \
+		-no-reboot -kernel "$kernel/image" -initrd "$own/initrd" -append \
+		"$kernel_arguments quiet loglevel=1 panic=-1 cryptomgr.notests ${APPEND-}" </dev/null)
 }
 
 # Tests drop their privilege, so all is readable whatever the host's modes and umask.
