@@ -12,9 +12,14 @@
  *   smi_arch_counter_bind(counter, index, width, offset)
  *                          prepares a read from the fields of the kernel's page; returns false,
  *                          and changes nothing, for an index or width that it does not know
- *   smi_arch_counter_read_rseq(counter, lock, expected, critical_section, value)
- *                          checks the lock and reads, with no migration between the two; returns
- *                          false if the lock differs or the kernel aborted the sequence
+ *   smi_arch_counter_read_rseq(counter, lock, expected, rseq_word, &lock_sum)
+ *                          checks the lock and reads, with no migration between the two; lowers
+ *                          lock_sum, so that no later check passes, if the lock differs or the
+ *                          kernel aborted the sequence; leaves its critical section in the word
+ *   SMI_ARCH_RSEQ_SIGNATURE
+ *                          what glibc has the kernel expect before an abort handler
+ *   smi_arch_under_valgrind()
+ *                          whether valgrind, which lacks the counter instruction, runs the program
  */
 #ifndef SMI_ARCH_H
 #define SMI_ARCH_H
@@ -24,6 +29,8 @@
 #include <stddef.h>
 
 #include <selfmon/arch/select.h>
+
+#define SMI_VALGRIND_IS_RUNNING 0x1001 /* the number of that client request */
 
 #if defined(SELFMON_ARCH_X86_H)
 #include "arch/x86/backend.h"

@@ -3,9 +3,13 @@
 #include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include <selfmon/selfmon.h>
+
+#include "bench/papi.h"
 
 #define EIGHT(statement)                                                                           \
 	statement statement statement statement statement statement statement statement
@@ -48,17 +52,43 @@ static double instructions_of(struct selfmon_evsel *counter, void (*volatile fun
 	return (double)(after - before) / ROUNDS / 8;
 }
 
-/* PAPI gives up at Debian's level of 3, even as root. */
-static void let_papi_count_in_guest(void)
+static __attribute__((noinline)) void sleep_and_work(void)
 {
-	FILE *file = getenv("SELFMON_TEST_GUEST")
-			     ? fopen("/proc/sys/kernel/perf_event_paranoid", "we")
-			     : NULL;
+	static const struct timespec nap = { 0, 100000 };
 
-	if (file) {
-		fputs("2", file);
-		fclose(file);
+	syscall(SYS_nanosleep, &nap, NULL);
+	__asm__ volatile(".rept 1000\n\tnop\n\t.endr");
+}
+
+static __attribute__((noinline)) void only_work(void)
+{
+	syscall(SYS_getppid, NULL, NULL);
+	__asm__ volatile(".rept 1000\n\tnop\n\t.endr");
+}
+
+/* The same instructions without the context switch show what the net ought to be. */
+static void print_sleeping_region(void)
+{
+	struct selfmon_result *result;
+	int event;
+
+	for (int i = 0; i < ROUNDS; i++) {
+		SELFMON_BEGIN("sleeps");
+		sleep_and_work();
+		SELFMON_END("sleeps");
+		SELFMON_BEGIN("stays");
+		only_work();
+		SELFMON_END("stays");
 	}
+	if (selfmon_regions_snapshot(&result))
+		return;
+	event = selfmon_result_find_event(result, "instructions");
+	printf("Net of a region that sleeps once %.1f; of the same without the sleep %.1f\n",
+	       selfmon_measure_net(&result->tree.regions[result->tree.count - 2].measures[event]) /
+		       ROUNDS,
+	       selfmon_measure_net(&result->tree.regions[result->tree.count - 1].measures[event]) /
+		       ROUNDS);
+	selfmon_result_free(result);
 }
 
 int main(int argc, char **argv)
@@ -75,10 +105,10 @@ int main(int argc, char **argv)
 	loop = instructions_of(counter, nothing);
 	SELFMON_BEGIN("outer");
 	printf("User instructions of a nested region, counting %s\n", getenv("SELFMON_EVENTS"));
-	printf("SELFMON_REGION   %7.1f%s\n", instructions_of(counter, scopes) - loop,
-	       argc > 1 ? "" : " (at most 200; aim 110)");
+	printf("SELFMON_REGION   %7.1f\n", instructions_of(counter, scopes) - loop);
 	printf("BEGIN and END    %7.1f\n", instructions_of(counter, begins_and_ends) - loop);
 	SELFMON_END("outer");
+	print_sleeping_region();
 	let_papi_count_in_guest();
 	if (argc > 1)
 		puts("PAPI is measured with cycles and instructions alone");

@@ -36,7 +36,7 @@ packages_for() {
 	# Other people's tools, against which tests check ours. Without one, its tests are skipped.
 	peers)
 		printf '%s\n' ccache chromium dwz libbenchmark-tools libc6-dbg libopenmpi-dev lld llvm \
-			openmpi-bin python3-scipy locales
+			openmpi-bin python3-scipy locales valgrind
 		;;
 	packaging) printf '%s\n' debhelper debootstrap dpkg-dev fakeroot git lintian ;;
 	esac

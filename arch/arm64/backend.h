@@ -7,6 +7,7 @@
 #define SMI_ARM64_WIDTHS 32, 40, 48, 64
 #define SMI_ARM64_COUNTERS 32
 #define SMI_ARM64_STUB_BYTES 32
+#define SMI_ARCH_RSEQ_SIGNATURE 0xd428bc00
 
 #ifndef __ASSEMBLER__
 #include <linux/perf_event.h>
@@ -18,6 +19,7 @@
 #define SMI_ARCH_CLOCKSOURCE "arch_sys_counter"
 
 extern const char smi_arm64_stubs[] __attribute__((visibility("hidden")));
+extern const char smi_arm64_read_rseq[] __attribute__((visibility("hidden")));
 
 static inline uint64_t smi_arch_ticks(void)
 {
@@ -63,27 +65,42 @@ static inline bool smi_arch_counter_bind(struct selfmon_arch_counter *counter, u
 	return false;
 }
 
-static inline bool smi_arch_counter_read_rseq(const struct selfmon_arch_counter *counter,
-					      const uint32_t *lock, uint32_t expected,
-					      uint64_t *critical_section, uint64_t *value)
+static inline uint64_t smi_arch_counter_read_rseq(const struct selfmon_arch_counter *counter,
+						  const uint32_t *lock, uint32_t expected,
+						  uint64_t *rseq_word, uint32_t *lock_sum)
 {
 	uint64_t offset = counter->offset;
 	uintptr_t bound = counter->stub;
-	register uintptr_t stub __asm__("x9") = bound;
+	uint32_t sum_before = *lock_sum;
+	register uint32_t lowered __asm__("x9") = sum_before;
 	register const uint32_t *address __asm__("x10") = lock;
 	register uint32_t wanted __asm__("x11") = expected;
-	register uint64_t *section __asm__("x12") = critical_section;
+	register uint64_t *word __asm__("x12") = rseq_word;
+	register uintptr_t stub __asm__("x16") = bound;
 	register uint64_t sum __asm__("x17") = offset;
 
 	/* A linker's veneer may use x16 and x17, so the call goes by address. */
-	__asm__ volatile("adrp x16, smi_arm64_read_rseq\n\t"
-			 "add x16, x16, :lo12:smi_arm64_read_rseq\n\t"
-			 "blr x16"
-			 : "+r"(sum), "+r"(stub)
-			 : "r"(address), "r"(wanted), "r"(section)
-			 : "x13", "x16", "x30", "cc", "memory");
-	*value = sum;
-	return stub;
+	__asm__ volatile("blr %[entry]"
+			 : "+r"(sum), "+r"(stub), "+r"(lowered)
+			 : "r"(address), "r"(wanted), "r"(word), [entry] "r"(smi_arm64_read_rseq)
+			 : "x13", "x30", "cc", "memory");
+	*lock_sum = lowered;
+	return sum;
+}
+
+/* Valgrind takes these rotations, which change nothing on a CPU, for a request. */
+static inline bool smi_arch_under_valgrind(void)
+{
+	const uint64_t request[6] = { SMI_VALGRIND_IS_RUNNING };
+	register uint64_t answer __asm__("x3") = 0;
+	register const uint64_t *arguments __asm__("x4") = request;
+
+	__asm__ volatile("ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51\n\t"
+			 "ror x12, x12, #61; orr x10, x10, x10"
+			 : "+r"(answer)
+			 : "r"(arguments)
+			 : "memory");
+	return answer;
 }
 
 #endif

@@ -35,9 +35,9 @@
 	.endm
 
 /*
- * In: x9 the stub, x10 the lock's address, w11 its expected value, x12 the thread's rseq_cs, x17
- * the offset. Out: x17 the value, or x9 = 0. The critical section takes in the whole table, as
- * the mrs must be inside it. It is cleared on the way out, so plain calls of a stub are not.
+ * In: x16 the stub, x17 the offset, x10 the lock's address, w11 its expected value, x12 the thread's
+ * rseq_cs. Out: x17 the value, or w9 lowered. The critical section takes in the whole table, because
+ * the mrs must be inside it. The caller ends it, so that plain calls of a stub are never aborted.
  */
 	.text
 	.balign SMI_ARM64_STUB_BYTES
@@ -47,18 +47,14 @@
 smi_arm64_read_rseq:
 	.cfi_startproc
 	landing_pad
-	mov	x13, x30
-	.cfi_register x30, x13
-	adrp	x16, .Ldescriptor
-	add	x16, x16, :lo12:.Ldescriptor
-	str	x16, [x12]
+	adrp	x13, .Ldescriptor
+	add	x13, x13, :lo12:.Ldescriptor
+	str	x13, [x12]
 .Lstart:
-	ldr	w16, [x10]
-	cmp	w16, w11
+	ldr	w13, [x10]
+	cmp	w13, w11
 	b.ne	.Labort
-	blr	x9
-	str	xzr, [x12]
-	ret	x13
+	br	x16
 	.cfi_endproc
 	.size	smi_arm64_read_rseq, . - smi_arm64_read_rseq
 
@@ -72,11 +68,10 @@ smi_arm64_stubs:
 	.cfi_endproc
 	.size	smi_arm64_stubs, . - smi_arm64_stubs
 .Lend:
-	.inst	0xd428bc00 /* glibc's rseq signature */
+	.inst	SMI_ARCH_RSEQ_SIGNATURE
 .Labort:
-	mov	x9, #0
-	str	xzr, [x12]
-	ret	x13
+	sub	w9, w9, #1
+	ret
 
 	.section .data.rel.ro, "aw"
 	.balign 32

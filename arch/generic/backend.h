@@ -11,6 +11,7 @@
 
 #define SMI_ARCH_INSTRUCTION NULL
 #define SMI_ARCH_CLOCKSOURCE "(none)"
+#define SMI_ARCH_RSEQ_SIGNATURE 0
 
 static inline uint64_t smi_arch_ticks(void)
 {
@@ -39,11 +40,17 @@ static inline bool smi_arch_counter_bind(struct selfmon_arch_counter *counter, u
 	return false;
 }
 
-static inline bool smi_arch_counter_read_rseq(const struct selfmon_arch_counter *counter,
-					      const uint32_t *lock, uint32_t expected,
-					      uint64_t *critical_section, uint64_t *value)
+static inline uint64_t smi_arch_counter_read_rseq(const struct selfmon_arch_counter *counter,
+						  const uint32_t *lock, uint32_t expected,
+						  uint64_t *rseq_word, uint32_t *lock_sum)
 {
-	(void)counter, (void)lock, (void)expected, (void)critical_section, (void)value;
+	(void)counter, (void)lock, (void)expected, (void)rseq_word;
+	--*lock_sum;
+	return 0;
+}
+
+static inline bool smi_arch_under_valgrind(void)
+{
 	return false;
 }
 

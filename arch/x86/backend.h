@@ -10,6 +10,7 @@
 
 #define SMI_ARCH_INSTRUCTION "rdpmc"
 #define SMI_ARCH_CLOCKSOURCE "tsc"
+#define SMI_ARCH_RSEQ_SIGNATURE 0x53053053
 
 static inline uint64_t smi_arch_ticks(void)
 {
@@ -49,35 +50,48 @@ static inline bool smi_arch_counter_bind(struct selfmon_arch_counter *counter, u
 	return true;
 }
 
-static inline bool smi_arch_counter_read_rseq(const struct selfmon_arch_counter *counter,
-					      const uint32_t *lock, uint32_t expected,
-					      uint64_t *critical_section, uint64_t *value)
+static inline uint64_t smi_arch_counter_read_rseq(const struct selfmon_arch_counter *counter,
+						  const uint32_t *lock, uint32_t expected,
+						  uint64_t *rseq_word, uint32_t *lock_sum)
 {
 	uint64_t low, high;
-	uint32_t done = 1;
 
-	/* The kernel wants glibc's signature before the abort label; the prefix makes it a ud1. */
+	/* The three bytes before the signature make the two a ud1 instruction. */
 	__asm__ volatile(".pushsection .data.rel.ro, \"aw\"\n"
 			 ".balign 32\n"
 			 "9:	.long 0, 0\n"
 			 "	.quad 1f, 2f - 1f, 3f\n"
 			 ".popsection\n"
 			 "	lea 9b(%%rip), %%rax\n"
-			 "	mov %%rax, %[section]\n"
+			 "	mov %%rax, %[word]\n"
 			 "1:	cmp %[expected], %[lock]\n"
 			 "	jne 3f\n"
 			 "	rdpmc\n"
 			 "2:	jmp 4f\n"
 			 "	.byte 0x0f, 0xb9, 0x3d\n"
-			 "	.long 0x53053053\n"
-			 "3:	xor %[done], %[done]\n"
-			 "4:	movq $0, %[section]"
+			 "	.long %c[signature]\n"
+			 "3:	dec %[lock_sum]\n"
+			 "4:"
 			 : "=&a"(low),
-			   "=&d"(high), [done] "+&r"(done), [section] "=m"(*critical_section)
-			 : "c"(counter->number), [lock] "m"(*lock), [expected] "r"(expected)
+			   "=&d"(high), [lock_sum] "+&r"(*lock_sum), [word] "=m"(*rseq_word)
+			 : "c"(counter->number), [lock] "m"(*lock), [expected] "r"(expected),
+			   [signature] "i"(SMI_ARCH_RSEQ_SIGNATURE)
 			 : "cc", "memory");
-	*value = selfmon_arch_counter_value(counter, counter->offset, low, high);
-	return done;
+	return selfmon_arch_counter_value(counter, counter->offset, low, high);
+}
+
+/* Valgrind takes these rotations, which change nothing on a CPU, for a request. */
+static inline bool smi_arch_under_valgrind(void)
+{
+	const uint64_t request[6] = { SMI_VALGRIND_IS_RUNNING };
+	uint64_t answer = 0;
+
+	__asm__ volatile("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi; rol $51, %%rdi\n\t"
+			 "xchg %%rbx, %%rbx"
+			 : "+d"(answer)
+			 : "a"(request)
+			 : "cc", "memory");
+	return answer;
 }
 
 #endif

@@ -11,7 +11,8 @@ const struct smi_register_set smi_register_set = {
 	.link = 16,
 	.call_pushes = 8,
 	.captured = 0x1f0c8, /* rbx, rbp, rsp, r12 to r15, the return address */
-	/* A sample has ax, bx, cx, dx, si, di, bp, sp, ip, then r8 to r15. DWARF swaps bx and dx.
+	/*
+	 * A sample has ax, bx, cx, dx, si, di, bp, sp, ip, then r8 to r15. DWARF swaps bx and dx.
 	 */
 	.sample_mask = 0xff01ff,
 	.sample_index = { 0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8 },

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * User instructions per read of hardware events, less the loop. With no argument the PMU counts
- * them. Given the directory of a machine with mixed cores, they are single-stepped on a played PMU.
+ * them. Given the directory of a machine with mixed cores, they are single-stepped on a played PMU
+ * with such cores.
  */
 #include <stdio.h>
-#include <string.h>
 
+#include "bench/papi.h"
 #include "bench/read/readers.h"
 #include "counter/state.h"
+#include "event/event.h"
 #include "tests/pmu/play.h"
 #include "tests/pmu/step.h"
 
@@ -62,12 +64,12 @@ static void stop_anchors(struct subject *subject)
 		subject->set ? subject->set : (struct selfmon_set *)subject->evsel;
 
 	if (set && !meter)
-		set->clock.horizon *= 10000;
+		set->plan.clock.horizon *= 10000;
 }
 
-static void print_row(const struct reader *reader, const char *suffix)
+static void print_row(const struct reader *reader)
 {
-	printf("%s%-*s", reader->name, 36 - (int)strlen(reader->name), suffix);
+	printf("%-36s", reader->name);
 	for (size_t i = 0; i < 3 && reader->loops[i]; i++) {
 		struct subject subject;
 
@@ -83,26 +85,18 @@ static void print_row(const struct reader *reader, const char *suffix)
 	putchar('\n');
 }
 
-/* Leaves out what makes system calls, as software events do at each step. */
+/* Leaves out what makes system calls, whose work in the kernel is not counted. */
 static void print_rows(const struct reader *reader)
 {
 	for (; reader->name; reader++)
-		if ((meter || !strstr(reader->name, "half")) && !strstr(reader->name, "syscall") &&
-		    !strstr(reader->name, "read(2)") && strcmp(reader->name, "PAPI") != 0)
-			print_row(reader, "");
-}
-
-static void multiplex_played(void)
-{
-	play_take_counters(6);
-	play_time(1000000);
-	play_take_counters(0);
-	play_time(1000000);
+		if (!reader->enters_kernel && (meter || reader->on_played_cores))
+			print_row(reader);
 }
 
 static const char *start(const char *mixed_root)
 {
-	const struct play_machine machine = { .user_time = true };
+	const struct play_machine mixed = { .user_time = true,
+					    .cores = { { .type = 4 }, { .type = 10 } } };
 	const char *why;
 
 	if (!mixed_root)
@@ -110,38 +104,27 @@ static const char *start(const char *mixed_root)
 				       selfmon_evsel_mmap(meter, 0)
 			       ? selfmon_last_error()
 			       : NULL;
-	multiplex = multiplex_played;
-	why = play_start(&machine);
+	selfmon_set_system_root(mixed_root);
+	why = play_start(&mixed);
 	return why ? why : step_start();
 }
 
 int main(int argc, char **argv)
 {
-	const struct play_machine mixed = { .user_time = true,
-					    .cores = { { .type = 4 }, { .type = 10 } } };
 	const char *root = argc > 1 ? argv[1] : NULL, *why = start(root);
 
 	if (why) {
 		printf("No instruction counts: %s\n", why);
 		return 0;
 	}
-	printf("\nUser instructions per %s read, %s\n%-36s%7d%7d%7d\n",
+	printf("\nUser instructions per %s read%s, %s\n%-36s%7d%7d%7d\n",
 	       selfmon_path_name(SELFMON_PATH_REGISTER),
+	       smi_core_type_count() > 1 ? " with mixed cores" : "",
 	       root ? "single-stepped on a played PMU" : "counted by the PMU", "events", 1, 2, 4);
+	let_papi_count_in_guest();
 	print_rows(selfmon_readers);
-	print_rows(peer_readers);
-	if (root) {
-		play_stop();
-		selfmon_set_system_root(root);
-		play_start(&mixed);
-		for (const struct reader *reader = selfmon_readers; reader->name; reader++)
-			if (!strcmp(reader->name, "selfmon_set_read") ||
-			    !strcmp(reader->name, "selfmon_evsel_read") ||
-			    !strcmp(reader->name, "selfmon_evsel_count"))
-				print_row(reader, ", mixed cores");
-	}
-	puts("Targets: on ARM64 19 / 29 / 50 (aim 13 / 22 / 36) and 25 through the bridge (19); on "
-	     "x86-64 22 (16);\n"
-	     "71 for selfmon_evsel_count, a multiplexed read and a read with mixed cores.");
+	/* With mixed cores their reads can fault. */
+	if (smi_core_type_count() == 1)
+		print_rows(peer_readers);
 	return 0;
 }

@@ -124,6 +124,13 @@ static void close_libperf(struct subject *s)
 #define close_libperf(s) (void)(s)
 #endif
 
+/* PAPI 7.0 has rdpmc, and nothing like it on ARM64. */
+#ifdef __x86_64__
+#define PAPI_READS_REGISTERS true
+#else
+#define PAPI_READS_REGISTERS false
+#endif
+
 static bool open_papi(struct subject *s)
 {
 	char names[sizeof(s->names)], *rest = strcpy(names, s->names), *name, native[64];
@@ -162,11 +169,11 @@ void close_peers(struct subject *s)
 }
 
 const struct reader peer_readers[] = {
-	{ "read(2) of a group", open_group, LOOPS_1_2_4(group) },
-	{ "unguarded loop", open_pages, LOOPS_1_2_4(pages) },
+	{ "read(2) of a group", open_group, LOOPS_1_2_4(group), .enters_kernel = true },
+	{ "unguarded loop", open_pages, .loops = LOOPS_1_2_4(pages) },
 #ifdef HAVE_LIBPERF
-	{ "libperf", open_libperf, LOOPS_1_2_4(libperf) },
+	{ "libperf", open_libperf, .loops = LOOPS_1_2_4(libperf) },
 #endif
-	{ "PAPI", open_papi, LOOPS_1_2_4(papi) },
+	{ "PAPI", open_papi, LOOPS_1_2_4(papi), .enters_kernel = !PAPI_READS_REGISTERS },
 	{ 0 },
 };

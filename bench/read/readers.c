@@ -68,8 +68,6 @@ static void crowd_the_pmu(void)
 	usleep(1000);
 }
 
-void (*multiplex)(void) = crowd_the_pmu;
-
 static bool open_set(struct subject *s)
 {
 	return !selfmon_set_open(&s->set, s->names, NULL);
@@ -110,7 +108,7 @@ static bool open_multiplexed(struct subject *s)
 
 	if (!s->hardware || !open_evsel(s))
 		return false;
-	multiplex();
+	crowd_the_pmu();
 	return selfmon_evsel_read(s->evsel, &value) == SELFMON_MULTIPLEXED;
 }
 
@@ -138,37 +136,38 @@ FOR_1_2_4(SET_LOOP, set)
 FOR_1_2_4(TWIN_LOOP, twin)
 FOR_1_2_4(COUNT_LOOP, count)
 
-static READ_LOOP(evsel_read, struct selfmon_evsel *evsel = s->evsel;
-		 uint64_t value, selfmon_evsel_read(evsel, &value) < 0,
-		 value) static READ_LOOP(evsel_count, struct selfmon_evsel *evsel = s->evsel;
-					 struct selfmon_count count,
-					 selfmon_evsel_count(evsel, &count), &count)
+/* clang-format off */
+static READ_LOOP(evsel_read, struct selfmon_evsel *evsel = s->evsel; uint64_t value,
+		 selfmon_evsel_read(evsel, &value) < 0, value)
+static READ_LOOP(evsel_count, struct selfmon_evsel *evsel = s->evsel; struct selfmon_count count,
+		 selfmon_evsel_count(evsel, &count), &count)
 
 #ifdef HAVE_LIBPERF
-	static bool open_bridge(struct subject *s)
+static bool open_bridge(struct subject *s)
 {
 	libperf_init(NULL);
 	s->libperf[0] = perf_evsel__new(s->attrs);
 	return !selfmon_libperf_open(&s->bridge, s->libperf[0], 0);
 }
 
-static READ_LOOP(bridge_read, struct selfmon_libperf *reader = s->bridge;
-		 uint64_t value, selfmon_libperf_read(reader, &value) < 0, value)
+static READ_LOOP(bridge_read, struct selfmon_libperf *reader = s->bridge; uint64_t value,
+		 selfmon_libperf_read(reader, &value) < 0, value)
 #endif
 
-	const struct reader selfmon_readers[] = {
-		{ "selfmon_set_read", open_set, LOOPS_1_2_4(set) },
-		{ "selfmon_evsel_read", open_evsel, { evsel_read } },
+const struct reader selfmon_readers[] = {
+	{ "selfmon_set_read", open_set, LOOPS_1_2_4(set), .on_played_cores = true },
+	{ "selfmon_evsel_read", open_evsel, { evsel_read }, .on_played_cores = true },
 #ifdef HAVE_LIBPERF
-		{ "selfmon_libperf_read", open_bridge, { bridge_read } },
+	{ "selfmon_libperf_read", open_bridge, .loops = { bridge_read } },
 #endif
-		{ "selfmon_evsel_read, multiplexed", open_multiplexed, { evsel_read } },
-		{ "selfmon_evsel_count", open_evsel, { evsel_count } },
-		{ "selfmon_evsel_count, multiplexed", open_multiplexed, { evsel_count } },
-		{ "selfmon_set_count", open_set, LOOPS_1_2_4(count) },
-		{ "selfmon_set_read, half software", open_both_kinds, LOOPS_1_2_4(set) },
-		{ "selfmon_set_read, exported", open_exported, LOOPS_1_2_4(twin) },
-		{ "selfmon_set_read, fenced", open_fenced, LOOPS_1_2_4(set) },
-		{ "selfmon_set_read, syscall_only", open_syscall_only, LOOPS_1_2_4(set) },
-		{ 0 },
-	};
+	{ "selfmon_evsel_read, multiplexed", open_multiplexed, .loops = { evsel_read } },
+	{ "selfmon_evsel_count", open_evsel, { evsel_count }, .on_played_cores = true },
+	{ "selfmon_evsel_count, multiplexed", open_multiplexed, .loops = { evsel_count } },
+	{ "selfmon_set_count", open_set, LOOPS_1_2_4(count), .on_played_cores = true },
+	{ "selfmon_set_read, half software", open_both_kinds, .loops = LOOPS_1_2_4(set) },
+	{ "selfmon_set_read, exported", open_exported, .loops = LOOPS_1_2_4(twin) },
+	{ "selfmon_set_read, fenced", open_fenced, LOOPS_1_2_4(set), .on_played_cores = true },
+	{ "selfmon_set_read, syscall_only", open_syscall_only, LOOPS_1_2_4(set), .enters_kernel = true },
+	{ 0 },
+};
+/* clang-format on */

@@ -32,6 +32,7 @@ struct reader {
 	const char *name;
 	bool (*open)(struct subject *subject); /* false if it cannot read these events here */
 	read_loop *loops[3];                   /* for 1, 2 and 4 events; NULL where it has none */
+	bool enters_kernel, on_played_cores;
 };
 
 /* Both end with a reader that has no name. */
@@ -42,12 +43,10 @@ bool subject_init(struct subject *subject, bool hardware, size_t n);
 void subject_close(struct subject *subject);
 void close_peers(struct subject *subject);
 
-/* Takes the PMU from the open counters for a while. A played PMU replaces it. */
-extern void (*multiplex)(void);
-
 read_loop empty_loop;
 
-/* Defines a loop that evaluates `failed`, which does the read, and then needs `keep` in a register.
+/*
+ * Defines a loop that evaluates `failed`, which does the read, and then needs `keep` in a register.
  */
 #define READ_LOOP(name, declarations, failed, keep)                                                \
 	__attribute__((noinline, aligned(64))) void name(struct subject *s, uint64_t times)        \

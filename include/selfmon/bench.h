@@ -43,7 +43,8 @@ SELFMON_API void selfmon_bench_set_items(struct selfmon_bench *bench, uint64_t i
 /* Sets a few words to be shown beside the name. They are copied. Only thread 0's are kept. */
 SELFMON_API void selfmon_bench_set_label(struct selfmon_bench *bench, const char *label);
 
-/* Marks the benchmark as failed. Its loop ends with the round, or does not start; or just return.
+/*
+ * Marks the benchmark as failed. Its loop ends with the round, or does not start; or just return.
  */
 SELFMON_API void selfmon_bench_fail(struct selfmon_bench *bench, const char *reason);
 

@@ -30,7 +30,8 @@ enum selfmon_path {
 	SELFMON_PATH_REGISTER, /* rdpmc or mrs */
 	SELFMON_PATH_CLOCK,    /* the CPU's clock, from an anchor taken after each context switch */
 	SELFMON_PATH_CACHED,   /* a value that holds until the next context switch */
-	SELFMON_PATH_RING      /* the head of a ring buffer */
+	SELFMON_PATH_RING,     /* the head of a ring buffer */
+	SELFMON_PATH_ASKED     /* a system call for the scheduler's accounts, such as getrusage */
 };
 
 /* The description of a counter. The strings belong to the evsel or set. */
@@ -44,10 +45,11 @@ struct selfmon_info {
 	enum selfmon_status status;
 	enum selfmon_path path;
 	const char *reason; /* why the path is not faster or the status not exact; or "" */
-	uint64_t reserved[4];
+	const char *source; /* SELFMON_FROM_PERF or SELFMON_FROM_SCHEDULER */
+	uint64_t reserved[3];
 };
 
-/* "none", "read(2)", "rdpmc" or "mrs", "clock", "cached" or "ring". */
+/* "none", "read(2)", "rdpmc" or "mrs", "clock", "cached", "ring" or "syscall". */
 SELFMON_API const char *selfmon_path_name(enum selfmon_path path);
 
 SELFMON_END_DECLS

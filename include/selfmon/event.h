@@ -34,6 +34,7 @@ struct selfmon_event {
 	enum selfmon_event_kind kind;
 	unsigned modes;     /* mask of enum selfmon_mode */
 	bool modes_written; /* a modifier chose the modes */
+	bool guest_written; /* the modifier G or H chose whether a guest's work is counted */
 	unsigned group;     /* 0, or the number from 1 of the {group} that holds it */
 	/*
 	 * One attribute per core type that has the event, to be added up. Only what the name says
@@ -96,8 +97,8 @@ SELFMON_API int selfmon_event_for_each(unsigned sources, selfmon_event_visitor *
 				       void *context);
 
 /*
- * Opens the event on the calling thread and closes it again. Returns 0 if that worked, and
- * otherwise as selfmon_event_explain() does.
+ * Opens the perf event on the calling thread and closes it again. Returns 0 if that worked for any
+ * kind of core, and otherwise as selfmon_event_explain() does.
  */
 SELFMON_API int selfmon_event_probe(const struct selfmon_event *event);
 

@@ -21,7 +21,8 @@ struct selfmon_evsel;
 SELFMON_API int selfmon_evsel_open(struct selfmon_evsel **out, const char *event,
 				   const struct selfmon_opts *opts);
 
-/* The same from an attribute. With a sample period, the ring that it maps is the caller's to drain.
+/*
+ * The same from an attribute. With a sample period, the ring that it maps is the caller's to drain.
  */
 SELFMON_API int selfmon_evsel_open_attr(struct selfmon_evsel **out,
 					const struct perf_event_attr *attr,
@@ -42,7 +43,7 @@ selfmon_evsel_mmap_base(const struct selfmon_evsel *evsel);
 SELFMON_API void selfmon_evsel_munmap(struct selfmon_evsel *evsel);
 
 /* The part of selfmon_evsel_read() that is not inline. */
-SELFMON_API int selfmon_evsel_read_slow(struct selfmon_evsel *evsel, uint64_t *value);
+SELFMON_HOT_API_ int selfmon_evsel_read_slow(struct selfmon_evsel *evsel, uint64_t *value);
 
 /* Returns 0 if the value is exact, a positive enum selfmon_status if not, or a negative errno. */
 SELFMON_INLINE int selfmon_evsel_read(struct selfmon_evsel *evsel, uint64_t *value)
@@ -51,7 +52,7 @@ SELFMON_INLINE int selfmon_evsel_read(struct selfmon_evsel *evsel, uint64_t *val
 }
 
 /* The count since open or reset, with its times, estimate and status. */
-SELFMON_API int selfmon_evsel_count(struct selfmon_evsel *evsel, struct selfmon_count *count);
+SELFMON_HOT_API_ int selfmon_evsel_count(struct selfmon_evsel *evsel, struct selfmon_count *count);
 
 /* Describes the counter: its path now, and why that is not a faster one. Enters the kernel. */
 SELFMON_API int selfmon_evsel_info(struct selfmon_evsel *evsel, struct selfmon_info *info);

@@ -20,10 +20,13 @@ SELFMON_BEGIN_DECLS
 
 #define SELFMON_HOT_FUNCTION static __inline__ __attribute__((always_inline))
 
-/* The out-of-line reads turn this off, as unrolling costs instructions where n is not constant.
- */
-#ifndef SELFMON_HOT_UNROLL_
 #define SELFMON_HOT_UNROLL_ _Pragma("GCC unroll 8")
+
+/* A call without the PLT is shorter, and never runs the dynamic linker inside a measurement. */
+#if defined(__clang__)
+#define SELFMON_HOT_API_ SELFMON_API
+#else
+#define SELFMON_HOT_API_ SELFMON_API __attribute__((noplt))
 #endif
 
 /* Pairs with the kernel's update of a page, which interrupts this thread on its own CPU. */
@@ -58,7 +61,7 @@ SELFMON_HOT_FUNCTION bool selfmon_hot_enter(const uint32_t *first, uint32_t firs
  * The check after them. Any counter can overflow or move alone; locks only grow, so their sum
  * shows it. The caller loaded the expected sum beforehand, as a signal handler may renew it.
  */
-SELFMON_HOT_FUNCTION bool selfmon_hot_leave(const struct selfmon_hot *hot, const uint32_t *first,
+SELFMON_HOT_FUNCTION bool selfmon_hot_leave(const uint32_t *const *locks, const uint32_t *first,
 					    size_t n, uint32_t lock_sum)
 {
 	uint32_t sum;
@@ -67,7 +70,7 @@ SELFMON_HOT_FUNCTION bool selfmon_hot_leave(const struct selfmon_hot *hot, const
 	sum = *first;
 	SELFMON_HOT_UNROLL_
 	for (size_t i = 1; i < n; i++)
-		sum += *hot->locks[i];
+		sum += *locks[i];
 	return sum == lock_sum;
 }
 
@@ -90,7 +93,7 @@ SELFMON_HOT_FUNCTION bool selfmon_hot_read(const void *handle, uint64_t *values,
 	SELFMON_HOT_UNROLL_
 	for (size_t i = 0; i < n; i++)
 		values[i] = selfmon_arch_counter_read(&hot->counters[i]);
-	return __builtin_expect(selfmon_hot_leave(hot, first, n, lock_sum), 1);
+	return __builtin_expect(selfmon_hot_leave(hot->locks, first, n, lock_sum), 1);
 }
 
 /* The body of a read of one value. The local keeps the caller's variable out of memory. */

@@ -31,7 +31,7 @@ struct selfmon_metric_use {
 
 /*
  * Finds the metrics whose operands the result has, under any spelling, and for the same modes.
- * Returns how many.
+ * Each is defined as it is on the result's CPU. Returns how many.
  */
 SELFMON_API size_t selfmon_metric_find(const struct selfmon_result *result,
 				       struct selfmon_metric_use uses[SELFMON_MAX_METRICS]);

@@ -32,6 +32,8 @@ struct selfmon_result_event {
 	double scale;       /* 0 stands for 1 */
 	unsigned modes;     /* mask of enum selfmon_mode */
 	const char *reason; /* why some value of it is not exact */
+	const char *source; /* SELFMON_FROM_PERF or SELFMON_FROM_SCHEDULER; NULL for wall time */
+	const char *cores;  /* the one kind of core that it covers, if the CPU has several */
 };
 
 /* One line of the machine's description, such as "cpu" or "governor". */
@@ -59,6 +61,7 @@ struct selfmon_result_process {
 	/* Its part of each region. Only merging fills this. */
 	struct selfmon_result_part *parts;
 	size_t part_count;
+	const char *vendor; /* of the CPU, such as "GenuineIntel"; NULL if unknown */
 };
 
 /* A whole command, children included. */

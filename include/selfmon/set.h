@@ -22,7 +22,7 @@ SELFMON_API int selfmon_set_open(struct selfmon_set **out, const char *events,
 SELFMON_API size_t selfmon_set_size(const struct selfmon_set *set);
 
 /* The part of selfmon_set_read() that is not inline. */
-SELFMON_API int selfmon_set_read_slow(struct selfmon_set *set, uint64_t *values, size_t n);
+SELFMON_HOT_API_ int selfmon_set_read_slow(struct selfmon_set *set, uint64_t *values, size_t n);
 
 /*
  * Stores the n values in the order written; n must be the size of the set. Returns 0 if all are
@@ -36,7 +36,8 @@ SELFMON_INLINE int selfmon_set_read(struct selfmon_set *set, uint64_t *values, s
 }
 
 /* The counts since open or reset, each with its times, estimate and status. */
-SELFMON_API int selfmon_set_count(struct selfmon_set *set, struct selfmon_count *counts, size_t n);
+SELFMON_HOT_API_ int selfmon_set_count(struct selfmon_set *set, struct selfmon_count *counts,
+				       size_t n);
 
 /* As selfmon_evsel_info(), for the event at an index. */
 SELFMON_API int selfmon_set_info(struct selfmon_set *set, size_t index, struct selfmon_info *info);

@@ -38,6 +38,13 @@ enum selfmon_mode {
 	SELFMON_MODE_KERNEL = 2
 };
 
+/*
+ * Where a count comes from. The scheduler's own accounts need no permission, and have CPU time,
+ * context switches and page faults. They differ a little from the perf events of the same names.
+ */
+#define SELFMON_FROM_PERF "perf"
+#define SELFMON_FROM_SCHEDULER "scheduler"
+
 /* A count with its times. */
 struct selfmon_count {
 	uint64_t value;      /* as counted */

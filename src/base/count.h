@@ -10,6 +10,11 @@ static inline uint64_t smi_growth(uint64_t before, uint64_t after)
 	return after > before ? after - before : 0;
 }
 
+static inline uint64_t smi_least(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
 /* selfmon_count_scale(), for the read paths to inline. */
 static inline void smi_count_scale(struct selfmon_count *count)
 {

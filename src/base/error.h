@@ -4,7 +4,8 @@
 
 #include "base/base.h"
 
-/* Sets this thread's last error. %m is the text of code; selfmon_last_error() may be an argument.
+/*
+ * Sets this thread's last error. %m is the text of code; selfmon_last_error() may be an argument.
  */
 SMI_SHARED __attribute__((format(printf, 2, 3))) void smi_set_error(int code, const char *format,
 								    ...);

@@ -2,6 +2,7 @@
 #ifndef SMI_THREAD_H
 #define SMI_THREAD_H
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
 
@@ -39,5 +40,14 @@ static inline void smi_restore_cancellation(const int *state)
 #define SMI_UNCANCELLED                                                                            \
 	const int cancel_state __attribute__((cleanup(smi_restore_cancellation), unused)) =        \
 		smi_hold_cancellation()
+
+static inline void smi_restore_errno(const int *saved)
+{
+	errno = *saved;
+}
+
+/* A declaration that gives errno its present value back at the end of its block. */
+#define SMI_KEEP_ERRNO                                                                             \
+	const int kept_errno __attribute__((cleanup(smi_restore_errno), unused)) = errno
 
 #endif

@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/count.h"
 #include "cli/child.h"
 #include "cli/cli.h"
 
@@ -20,14 +22,6 @@ enum {
 	UNWATCHED_SLACK_NS = 50 * 1000 * 1000
 };
 
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /* The time of the latest SIGCHLD, which may come while selfmon is busy with symbols. */
 static volatile uint64_t exit_ns;
 static volatile sig_atomic_t exit_pid;
@@ -35,7 +29,7 @@ static volatile sig_atomic_t exit_pid;
 static void note_exit(int number __attribute__((unused)), siginfo_t *info,
 		      void *context __attribute__((unused)))
 {
-	exit_ns = now_ns();
+	exit_ns = smi_clock_ns(CLOCK_MONOTONIC);
 	exit_pid = info->si_pid;
 }
 
@@ -51,6 +45,7 @@ static void mask_sigchld(int how)
 static void __attribute__((noreturn))
 wait_and_exec(const struct cli_child *child, int socket, const struct sigaction *on_child)
 {
+	struct rusage usage;
 	int error;
 	char go;
 
@@ -58,6 +53,8 @@ wait_and_exec(const struct cli_child *child, int socket, const struct sigaction 
 	sigprocmask(SIG_SETMASK, &child->old_mask, NULL);
 	if (read(socket, &go, 1) != 1)
 		_exit(CLI_FAILURE);
+	getrusage(RUSAGE_SELF, &usage);
+	send(socket, &usage, sizeof(usage), MSG_NOSIGNAL);
 	execvp(child->argv[0], child->argv);
 	error = errno;
 	send(socket, &error, sizeof(error), MSG_NOSIGNAL);
@@ -113,9 +110,10 @@ int cli_child_start(struct cli_child *child)
 {
 	int error = 0;
 
-	child->start_ns = now_ns();
+	child->start_ns = smi_clock_ns(CLOCK_MONOTONIC);
 	/* A child that a signal has ended already is found by the next wait. */
 	if (send(child->socket, "", 1, MSG_NOSIGNAL) != 1 ||
+	    recv(child->socket, &child->before_exec, sizeof(struct rusage), MSG_WAITALL) <= 0 ||
 	    recv(child->socket, &error, sizeof(error), MSG_WAITALL) != sizeof(error)) {
 		close(child->socket);
 		return 0;
@@ -166,7 +164,8 @@ bool cli_child_wait(struct cli_child *child, int milliseconds)
 		mask_sigchld(SIG_UNBLOCK);
 		return false;
 	}
-	child->elapsed_ns = (exit_pid == child->pid ? exit_ns : now_ns()) - child->start_ns;
+	child->elapsed_ns = (exit_pid == child->pid ? exit_ns : smi_clock_ns(CLOCK_MONOTONIC)) -
+			    child->start_ns;
 	/* Signals so far were meant for the command; a later one may end selfmon. */
 	while (take_signal(child, 0))
 		continue;
@@ -227,11 +226,6 @@ static const char *command_line(struct selfmon_result *result, char **argv)
 	return line;
 }
 
-static uint64_t nanoseconds(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
-}
-
 struct selfmon_result_command cli_child_describe(const struct cli_child *child,
 						 struct selfmon_result *result)
 {
@@ -240,8 +234,8 @@ struct selfmon_result_command cli_child_describe(const struct cli_child *child,
 		.exit_status = cli_child_status(child),
 		.signal = WIFSIGNALED(child->wait_status) ? WTERMSIG(child->wait_status) : 0,
 		.elapsed_ns = child->elapsed_ns,
-		.user_ns = nanoseconds(child->usage.ru_utime),
-		.system_ns = nanoseconds(child->usage.ru_stime),
+		.user_ns = smi_timeval_ns(child->usage.ru_utime),
+		.system_ns = smi_timeval_ns(child->usage.ru_stime),
 	};
 
 	if (!selfmon_result_add_self(result, child->elapsed_ns)) {
@@ -251,9 +245,19 @@ struct selfmon_result_command cli_child_describe(const struct cli_child *child,
 	return command;
 }
 
+uint64_t cli_child_account(const struct cli_child *child, enum smi_account account)
+{
+	uint64_t before[SMI_ACCOUNTS], after[SMI_ACCOUNTS];
+
+	smi_accounts_of_usage(&child->before_exec, before);
+	smi_accounts_of_usage(&child->usage, after);
+	return smi_growth(before[account], after[account]);
+}
+
 bool cli_child_escaped(const struct cli_child *child, uint64_t watched_ns)
 {
-	uint64_t used_ns = nanoseconds(child->usage.ru_utime) + nanoseconds(child->usage.ru_stime);
+	uint64_t used_ns =
+		smi_timeval_ns(child->usage.ru_utime) + smi_timeval_ns(child->usage.ru_stime);
 
 	return watched_ns && used_ns > UNWATCHED_FACTOR * watched_ns + UNWATCHED_SLACK_NS;
 }

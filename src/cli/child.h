@@ -8,6 +8,8 @@
 
 #include <selfmon/result.h>
 
+#include "event/accounts.h"
+
 struct cli_child {
 	char **argv;
 	pid_t pid;
@@ -17,7 +19,7 @@ struct cli_child {
 	bool ended;
 	bool interrupted; /* by Ctrl-C */
 	int wait_status;
-	struct rusage usage;
+	struct rusage before_exec, usage;
 };
 
 /*
@@ -50,6 +52,9 @@ int cli_child_status(const struct cli_child *child);
 /* Describes the command, and adds its process to the result. */
 struct selfmon_result_command cli_child_describe(const struct cli_child *child,
 						 struct selfmon_result *result);
+
+/* What the scheduler has counted for the command and the children that it has waited for. */
+uint64_t cli_child_account(const struct cli_child *child, enum smi_account account);
 
 /* Whether the command used far more CPU time than that in which events were enabled. */
 bool cli_child_escaped(const struct cli_child *child, uint64_t watched_ns);

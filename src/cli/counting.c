@@ -1,15 +1,23 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/counting.h"
+#include "event/event.h"
 
 /* The PMUs are numbered by core type, and then these. */
 enum {
 	SOFTWARE_PMU = SELFMON_MAX_CORE_TYPES,
 	TOPDOWN_PMU,
 	PMU_COUNT
+};
+
+enum {
+	/* Before Linux 6.2, hardware and software events take their times at different moments. */
+	CLOCK_SKEW_NS = 100000,
+	CLOCK_SKEW_SHARE = 1000
 };
 
 /* The attributes that go into one evlist. */
@@ -19,6 +27,27 @@ struct batch {
 	unsigned indexes[SELFMON_MAX_EVENTS + 1];             /* among the event's attributes */
 	size_t count;
 };
+
+void cli_counter_init(struct cli_counter *counter, const struct selfmon_event *event)
+{
+	*counter->event = *event;
+	counter->event->attrs = counter->attrs;
+	for (unsigned i = 0; i < event->attr_count; i++) {
+		counter->attrs[i] = event->attrs[i];
+		counter->attrs[i].sample_period = counter->attrs[i].freq = 0;
+	}
+}
+
+static bool is_hardware(const struct selfmon_event *event)
+{
+	return event->kind == SELFMON_EVENT_CORE || event->kind == SELFMON_EVENT_TOPDOWN;
+}
+
+static bool is_on_some_cores_only(const struct cli_counter *counter)
+{
+	return !counter->status && is_hardware(counter->event) &&
+	       counter->event->attr_count < smi_core_type_count();
+}
 
 static unsigned pmu_of(const struct selfmon_event *event, unsigned index)
 {
@@ -38,7 +67,6 @@ static bool belong_together(const struct cli_counter *a, const struct cli_counte
 static void put(struct batch *batch, size_t at, struct cli_counter *counter, unsigned index)
 {
 	batch->attrs[at] = counter->event->attrs[index];
-	batch->attrs[at].sample_period = batch->attrs[at].freq = 0;
 	batch->counters[at] = counter;
 	batch->indexes[at] = index;
 }
@@ -46,14 +74,10 @@ static void put(struct batch *batch, size_t at, struct cli_counter *counter, uns
 /* Moves the members up, to be led by slots: the one among them, or else one that is not shown. */
 static void lead_with_slots(struct batch *batch)
 {
-	struct selfmon_event_list *list;
-	const struct perf_event_attr *slots;
+	struct perf_event_attr slots = { 0 };
 	size_t at = 0;
 
-	if (selfmon_event_list_parse(&list, "slots", 0))
-		return;
-	slots = selfmon_event_list_at(list, 0)->attrs;
-	while (at < batch->count && batch->attrs[at].config != slots->config)
+	while (at < batch->count && !smi_event_topdown_leader(batch->counters[at]->event, &slots))
 		at++;
 	struct cli_counter *leader = at < batch->count ? batch->counters[at] : NULL;
 
@@ -63,8 +87,7 @@ static void lead_with_slots(struct batch *batch)
 	if (leader)
 		put(batch, 0, leader, 0);
 	batch->counters[0] = leader;
-	batch->attrs[0].config = slots->config;
-	selfmon_event_list_free(list);
+	batch->attrs[0].config = slots.config;
 }
 
 static void gather(struct batch *batch, struct cli_counting *counting, size_t first, unsigned pmu)
@@ -158,17 +181,45 @@ static int open_group(struct cli_counting *counting, size_t first, unsigned pmu,
 	return error;
 }
 
+/* An event that does nothing, on each CPU of one kind. If it cannot be opened, there is none. */
+static void open_core_clock(struct cli_counting *counting, unsigned type, pid_t pid)
+{
+	static const struct perf_event_attr dummy = { .size = sizeof(dummy),
+						      .type = PERF_TYPE_SOFTWARE,
+						      .config = PERF_COUNT_SW_DUMMY,
+						      .exclude_kernel = 1 };
+	struct perf_cpu_map *cpus = perf_cpu_map__new(smi_core_type_cpus(type));
+	struct perf_evlist *evlist;
+
+	if (!cli_evlist_open(&evlist, &dummy, 1, cpus, pid)) {
+		counting->evlists[counting->evlist_count++] = evlist;
+		counting->core_clocks[type] = perf_evlist__next(evlist, NULL);
+	}
+	perf_cpu_map__put(cpus);
+}
+
 int cli_counting_open(struct cli_counting *counting, pid_t pid)
 {
 	int error = 0;
 
-	for (size_t i = 0; !error && i < counting->count; i++) {
+	/* libperf must not meet a filter that kills. Closing a tracepoint is too slow to try it. */
+	for (size_t i = 0; error >= 0 && i < counting->count; i++) {
 		struct cli_counter *counter = &counting->counters[i];
 
-		if (!counter->event->attr_count)
-			refuse(counter, selfmon_event_explain(counter->event, ENOENT));
+		if (is_hardware(counter->event) || !counter->event->attr_count ||
+		    smi_perf_call_error())
+			error = refuse(counter, smi_event_fit(counter->event));
+	}
+	error = error < 0 ? error : 0;
+	for (size_t i = 0; !error && i < counting->count; i++) {
+		const struct cli_counter *counter = &counting->counters[i];
+
 		for (unsigned pmu = 0; !error && pmu < PMU_COUNT; pmu++)
 			error = open_group(counting, i, pmu, pid);
+		for (unsigned k = 0;
+		     is_on_some_cores_only(counter) && k < counter->event->attr_count; k++)
+			if (!counting->core_clocks[counter->event->core_types[k]])
+				open_core_clock(counting, counter->event->core_types[k], pid);
 	}
 	return error;
 }
@@ -183,24 +234,87 @@ static const char *reason_for(const struct cli_counter *counter, enum selfmon_st
 	return counter->reason;
 }
 
+/* Time on a kind of core that lacks the event was not missed, and must not be scaled for. */
+static const char *limit_to_cores(const struct cli_counting *counting,
+				  const struct selfmon_event *event, struct selfmon_count *count,
+				  struct selfmon_result *result)
+{
+	struct selfmon_count there = { 0 };
+	const char *names = "";
+
+	for (unsigned i = 0; names && i < event->attr_count; i++) {
+		if (!counting->core_clocks[event->core_types[i]])
+			return NULL;
+		cli_evsel_add_count(counting->core_clocks[event->core_types[i]], &there);
+		names = selfmon_result_printf(result, "%s%s%s", names, i ? "," : "",
+					      smi_core_type_name(event->core_types[i]));
+	}
+	if (count->running_ns) {
+		uint64_t skew = CLOCK_SKEW_NS + there.running_ns / CLOCK_SKEW_SHARE;
+
+		count->enabled_ns = there.running_ns > count->running_ns + skew ? there.running_ns
+										: count->running_ns;
+		selfmon_count_scale(count);
+	}
+	return names;
+}
+
+static void take_from_scheduler(const struct cli_child *child, enum smi_account account,
+				struct selfmon_count *count, struct selfmon_result_event *shown)
+{
+	*count = (struct selfmon_count){ .value = cli_child_account(child, account) };
+	count->enabled_ns = count->running_ns = cli_child_account(child, SMI_CPU_TIME);
+	selfmon_count_scale(count);
+	shown->modes = SMI_BOTH_MODES;
+	shown->source = SELFMON_FROM_SCHEDULER;
+	shown->reason = NULL;
+}
+
+/* Returns the longest time for which any event was enabled. */
+static uint64_t read_events(struct cli_counting *counting, struct selfmon_count *counts)
+{
+	uint64_t watched_ns = 0;
+
+	for (size_t i = 0; i < counting->evlist_count; i++)
+		perf_evlist__disable(counting->evlists[i]);
+	for (size_t i = 0; i < counting->count; i++) {
+		const struct cli_counter *counter = &counting->counters[i];
+
+		counts[i].status = counter->status;
+		for (unsigned k = 0; !counter->status && k < counter->event->attr_count; k++)
+			cli_evsel_add_count(counter->evsels[k], &counts[i]);
+		watched_ns = counts[i].enabled_ns > watched_ns ? counts[i].enabled_ns : watched_ns;
+	}
+	return watched_ns;
+}
+
 struct selfmon_count *cli_counting_read(struct cli_counting *counting,
+					const struct cli_child *child,
 					struct selfmon_result *result)
 {
 	struct selfmon_count *counts =
 		selfmon_result_alloc(result, counting->count, sizeof(*counts));
+	bool escaped = counts && cli_child_escaped(child, read_events(counting, counts));
 
-	for (size_t i = 0; i < counting->evlist_count; i++)
-		perf_evlist__disable(counting->evlists[i]);
 	for (size_t i = 0; counts && i < counting->count; i++) {
 		const struct cli_counter *counter = &counting->counters[i];
 		const struct selfmon_event *event = counter->event;
-		struct selfmon_result_event shown = { event->name, event->unit, event->scale,
-						      event->modes, NULL };
+		struct selfmon_result_event shown = { .name = event->name,
+						      .unit = event->unit,
+						      .scale = event->scale,
+						      .modes = event->modes,
+						      .source = SELFMON_FROM_PERF };
 
-		counts[i].status = counter->status;
-		for (unsigned index = 0; !counter->status && index < event->attr_count; index++)
-			cli_evsel_add_count(counter->evsels[index], &counts[i]);
+		if (is_on_some_cores_only(counter))
+			shown.cores = limit_to_cores(counting, event, &counts[i], result);
 		shown.reason = reason_for(counter, counts[i].status);
+		/* The count of the first millisecond must not pass for that of the command. */
+		if (escaped && !counter->status) {
+			counts[i] = (struct selfmon_count){ .status = SELFMON_NOT_COUNTED };
+			shown.reason = CLI_ESCAPE_REASON;
+		}
+		if ((escaped || counter->status) && smi_account_of(event))
+			take_from_scheduler(child, smi_account_of(event), &counts[i], &shown);
 		if (selfmon_result_add_event(result, &shown))
 			return NULL;
 	}

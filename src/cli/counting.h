@@ -5,22 +5,28 @@
 
 #include <selfmon/result.h>
 
+#include "cli/child.h"
 #include "cli/evlist.h"
 
 struct cli_counter {
-	const struct selfmon_event *event;
+	struct selfmon_event event[1]; /* a copy, with only the attributes that open */
+	struct perf_event_attr attrs[SELFMON_MAX_CORE_TYPES];
 	enum selfmon_status status; /* of the open */
 	char *reason;
 	struct perf_evsel *evsels[SELFMON_MAX_CORE_TYPES]; /* by attribute */
 };
 
-/* Starts as zeroes, with the event of each counter and their number set. */
+/* Starts as zeroes, with each counter initialised and their number set. */
 struct cli_counting {
 	struct cli_counter counters[SELFMON_MAX_EVENTS];
 	size_t count;
-	struct perf_evlist *evlists[SELFMON_MAX_EVENTS * SELFMON_MAX_CORE_TYPES];
+	struct perf_evlist *evlists[(SELFMON_MAX_EVENTS + 1) * SELFMON_MAX_CORE_TYPES];
 	size_t evlist_count;
+	/* With mixed cores, these run while the command is on one kind. They may be NULL. */
+	struct perf_evsel *core_clocks[SELFMON_MAX_CORE_TYPES];
 };
+
+void cli_counter_init(struct cli_counter *counter, const struct selfmon_event *event);
 
 /*
  * An event that this machine lacks or forbids gets that status. The call fails, with the last
@@ -30,6 +36,7 @@ int cli_counting_open(struct cli_counting *counting, pid_t pid);
 
 /* Adds the events to the result, and returns their counts; NULL is for want of memory. */
 struct selfmon_count *cli_counting_read(struct cli_counting *counting,
+					const struct cli_child *child,
 					struct selfmon_result *result);
 
 void cli_counting_close(struct cli_counting *counting);

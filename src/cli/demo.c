@@ -10,6 +10,7 @@
 #include "cli/cli.h"
 #include "cli/demo_loops.h"
 #include "cli/timing.h"
+#include "harness/filter.h"
 
 #ifdef HAVE_LIBPERF
 #include <perf/evsel.h>
@@ -138,6 +139,11 @@ static bool has(const struct demo *demo, size_t event)
 	return demo->info[event].path != SELFMON_PATH_NONE;
 }
 
+static bool is_from_perf(const struct selfmon_info *info)
+{
+	return !strcmp(info->source, SELFMON_FROM_PERF);
+}
+
 static int measure_reads(struct demo *demo)
 {
 	const char *name = demo->info[has(demo, INSTRUCTIONS) ? INSTRUCTIONS : CLOCK].name;
@@ -149,8 +155,10 @@ static int measure_reads(struct demo *demo)
 	/* If this fails, the path and its reason say so. */
 	selfmon_evsel_mmap(demo->evsel, 0);
 	demo->selfmon_ns = cli_time(cli_read_evsel, demo->evsel);
-	demo->libperf_ns = time_libperf(name);
-	return selfmon_evsel_info(demo->evsel, &demo->timed);
+	result = selfmon_evsel_info(demo->evsel, &demo->timed);
+	if (!result && is_from_perf(&demo->timed))
+		demo->libperf_ns = time_libperf(name);
+	return result;
 }
 
 static int column_width(const struct demo *demo, size_t event)
@@ -192,17 +200,18 @@ static void print_loops(const struct demo *demo)
 
 static void print_events(const struct demo *demo)
 {
-	printf("%-18s%-13s%-13s%s\n", "event", "status", "modes", "read path");
+	printf("%-18s%-13s%-13s%-11s%s\n", "event", "status", "modes", "source", "read path");
 	for (size_t event = 0; event < EVENT_COUNT; event++) {
 		const struct selfmon_info *info = &demo->info[event];
 
 		if (!has(demo, event) && info->kind == SELFMON_EVENT_CORE &&
 		    !has(demo, INSTRUCTIONS))
 			continue;
-		printf("%-18s%-13s%-13s", info->name, selfmon_status_name(info->status),
-		       selfmon_modes_name(info->modes));
+		printf("%-18s%-13s%-13s%-11s", info->name, selfmon_status_name(info->status),
+		       selfmon_modes_name(info->modes), has(demo, event) ? info->source : "");
 		if (info->kind == SELFMON_EVENT_FAULTS && has(demo, event))
-			puts("read(2), so that faults cost no more than usual");
+			printf("%s, so that faults cost no more than usual\n",
+			       selfmon_path_name(info->path));
 		else if (has(demo, event))
 			printf("%s%s%s\n", selfmon_path_name(info->path), *info->reason ? ": " : "",
 			       info->reason);
@@ -230,7 +239,8 @@ static void print_text(const struct demo *demo)
 	if (demo->libperf_ns > 0)
 		printf("  %-27s%8.1f ns  %5.1fx\n", "libperf perf_evsel__read", demo->libperf_ns,
 		       demo->libperf_ns / demo->selfmon_ns);
-	printf("  %-27s%8.1f ns  %5.1fx\n", "read(2)", demo->syscall_ns,
+	printf("  %-27s%8.1f ns  %5.1fx\n",
+	       is_from_perf(&demo->timed) ? "read(2)" : "clock_gettime(2)", demo->syscall_ns,
 	       demo->syscall_ns / demo->selfmon_ns);
 }
 
@@ -259,11 +269,11 @@ static json_t *demo_json(const struct demo *demo)
 	json_t *events = json_array(), *loops = json_array();
 
 	for (const struct selfmon_info *info = demo->info; info < demo->info + EVENT_COUNT; info++)
-		json_array_append_new(events, json_pack("{ss ss ss ss ss}", "name", info->name,
-							"status", selfmon_status_name(info->status),
-							"modes", selfmon_modes_name(info->modes),
-							"path", selfmon_path_name(info->path),
-							"reason", info->reason));
+		json_array_append_new(
+			events, json_pack("{ss ss ss ss ss ss}", "name", info->name, "source",
+					  info->source, "status", selfmon_status_name(info->status),
+					  "modes", selfmon_modes_name(info->modes), "path",
+					  selfmon_path_name(info->path), "reason", info->reason));
 	for (size_t loop = 0; loop < DEMO_LOOPS; loop++)
 		json_array_append_new(loops, loop_json(demo, loop));
 	return json_pack("{so so s{ss ss sf sf so*}}", "events", events, "loops", loops, "read",
@@ -298,6 +308,7 @@ static int run_demo(int argc, char **argv)
 	void *memory;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &json);
+	smi_survive_filter();
 	memory = demo_memory_map();
 	if (!memory) {
 		fprintf(stderr, "selfmon: no memory for the loops: %s\n", strerror(errno));

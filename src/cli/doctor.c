@@ -1,25 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* selfmon doctor: what can be counted here, by which path and at what cost, and what is in the way.
+/*
+ * selfmon doctor: what can be counted here, by which path and at what cost, and what is in the way.
  */
-#include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
 #include <selfmon/bench_run.h>
 #include <selfmon/selfmon.h>
 
 #include "cli/cli.h"
 #include "cli/text.h"
+#include "cli/timing.h"
+#include "counter/shared.h"
+#include "harness/filter.h"
 
 enum {
-	OPTION_JSON = 256,
-	BATCHES = 5,
-	READS_IN_BATCH = 200
+	OPTION_JSON = 256
 };
 
 /* One event for each way of reading. */
@@ -31,34 +27,15 @@ static const char *const events[] = {
 struct examination {
 	bool json;
 	json_t *counters, *obstacles;
-	bool any_counts, trap_seen;
+	bool any_counts, trap_seen, from_scheduler;
 };
 
-static double now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
-/* The fastest batch is the one least disturbed. Gives null if the counter cannot be read. */
+/* Gives null if the counter cannot be read. A set of one event is read as an evsel is. */
 static json_t *time_reads(struct selfmon_set *set)
 {
-	double best = INFINITY;
-	uint64_t value;
+	double ns = cli_time(cli_read_evsel, set);
 
-	for (int batch = 0; batch < BATCHES; batch++) {
-		double start = now_ns();
-
-		for (int i = 0; i < READS_IN_BATCH; i++) {
-			if (selfmon_set_read(set, &value, 1) < 0)
-				return json_null();
-			__asm__ volatile("" : : "r"(value));
-		}
-		best = fmin(best, now_ns() - start);
-	}
-	return json_real(best / READS_IN_BATCH);
+	return ns < 0 ? json_null() : json_real(ns);
 }
 
 static json_t *time_system_call(const char *event)
@@ -81,16 +58,12 @@ static void add_obstacle(struct examination *exam, const char *name, const char 
 							 problem, "fix", fix));
 }
 
-/* Only the counter code can time the instruction safely, so its reason is the evidence. */
 static void note_trap(struct examination *exam, const struct selfmon_info *info)
 {
-	char problem[256];
-
-	if (exam->trap_seen || !strstr(info->reason, "hypervisor traps"))
+	if (exam->trap_seen || info->kind != SELFMON_EVENT_CORE || !smi_register_is_trapped())
 		return;
 	exam->trap_seen = true;
-	snprintf(problem, sizeof(problem), "%.*s", (int)strcspn(info->reason, ";"), info->reason);
-	add_obstacle(exam, "trapped-read", problem,
+	add_obstacle(exam, "trapped-read", "the hypervisor traps the counter instruction",
 		     "run on bare metal, or pass the PMU through: on a recent KVM host, `sudo "
 		     "modprobe kvm_intel enable_mediated_pmu=1` (or kvm_amd)");
 }
@@ -109,9 +82,11 @@ static void examine_event(struct examination *exam, const char *event)
 	} else {
 		counts = info.path != SELFMON_PATH_NONE;
 		note_trap(exam, &info);
-		details = json_pack("{ss ss ss ss}", "status", selfmon_status_name(info.status),
+		exam->from_scheduler |= !strcmp(info.source, SELFMON_FROM_SCHEDULER);
+		details = json_pack("{ss ss ss ss ss}", "status", selfmon_status_name(info.status),
 				    "path", selfmon_path_name(info.path), "modes",
-				    selfmon_modes_name(info.modes), "reason", info.reason);
+				    selfmon_modes_name(info.modes), "source", info.source, "reason",
+				    info.reason);
 	}
 	json_object_update_new(row, details);
 	json_object_set_new(row, "read_ns", counts ? time_reads(set) : json_null());
@@ -121,35 +96,11 @@ static void examine_event(struct examination *exam, const char *event)
 	exam->any_counts |= counts;
 }
 
-/* A filter that kills, as systemd's does by default, can be found only by a child that it kills. */
-static bool is_killed_for_trying(void)
-{
-	int status;
-	pid_t child;
-
-	if (prctl(PR_GET_SECCOMP) <= 0)
-		return false;
-	signal(SIGCHLD, SIG_DFL);
-	child = fork();
-	if (!child) {
-		prctl(PR_SET_DUMPABLE, 0);
-		_exit(selfmon_obstacle_check(SELFMON_OBSTACLE_SECCOMP, NULL));
-	}
-	return child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status) &&
-	       WTERMSIG(status) == SIGSYS;
-}
-
 static void examine(struct examination *exam)
 {
 	struct selfmon_finding finding;
 
-	if (is_killed_for_trying()) {
-		add_obstacle(exam, selfmon_obstacle_name(SELFMON_OBSTACLE_SECCOMP),
-			     "a seccomp filter kills any process that calls perf_event_open",
-			     "allow the call in the sandbox: `SystemCallFilter=perf_event_open` "
-			     "for a systemd unit");
-		return;
-	}
+	smi_survive_filter();
 	for (enum selfmon_obstacle obstacle = 0; obstacle < SELFMON_OBSTACLE_COUNT; obstacle++)
 		if (selfmon_obstacle_check(obstacle, &finding) > 0)
 			add_obstacle(exam, selfmon_obstacle_name(obstacle), finding.problem,
@@ -178,9 +129,9 @@ static void describe_machine(json_t *report)
 static void print_cost(const json_t *cost)
 {
 	if (json_is_number(cost))
-		printf(" %9.1f", json_number_value(cost));
+		printf(" %8.1f", json_number_value(cost));
 	else
-		printf(" %9s", "-");
+		printf(" %8s", "-");
 }
 
 /* A reason is left out when an obstacle below says the same. */
@@ -200,13 +151,15 @@ static void print_counters(const struct examination *exam)
 	const json_t *row;
 	size_t index;
 
-	printf("\n%-22s %-12s %-12s %-8s %9s %9s\n", "Counters", "status", "modes", "path",
-	       "ns/read", "read(2)");
+	printf("\n%-22s %-12s %-12s %-10s %-8s %8s %8s\n", "Counters", "status", "modes", "source",
+	       "path", "ns/read", "syscall");
 	json_array_foreach(exam->counters, index, row) {
 		bool counts = json_is_number(json_object_get(row, "read_ns"));
 
-		printf("  %-20s %-12s %-12s %-8s", cli_text(row, "event"), cli_text(row, "status"),
-		       counts ? cli_text(row, "modes") : "-", counts ? cli_text(row, "path") : "-");
+		printf("  %-20s %-12s %-12s %-10s %-8s", cli_text(row, "event"),
+		       cli_text(row, "status"), counts ? cli_text(row, "modes") : "-",
+		       counts ? cli_text(row, "source") : "-",
+		       counts ? cli_text(row, "path") : "-");
 		print_cost(json_object_get(row, "read_ns"));
 		print_cost(json_object_get(row, "syscall_ns"));
 		putchar('\n');
@@ -227,6 +180,10 @@ static void print_report(const struct examination *exam, const json_t *report)
 		printf("  %-20s %s\n", name, json_string_value(item));
 	if (json_array_size(exam->counters))
 		print_counters(exam);
+	if (exam->from_scheduler)
+		puts("\nWhat comes from the scheduler works with no set-up. Removing the obstacles "
+		     "below\nadds the events that are not counted, and faults without a system "
+		     "call.");
 	puts(json_array_size(exam->obstacles) ? "\nIn the way" : "\nNothing is in the way.");
 	json_array_foreach(exam->obstacles, index, item)
 		printf("  %s: %s\n    fix: %s\n", cli_text(item, "name"), cli_text(item, "problem"),

@@ -10,6 +10,9 @@
 
 #include "cli/cli.h"
 #include "cli/text.h"
+#include "event/accounts.h"
+#include "harness/filter.h"
+#include "report/result.h"
 
 enum {
 	OPTION_JSON = 256
@@ -58,6 +61,8 @@ static int probe(struct listing *listing, const struct selfmon_event *event)
 	bool *opened = &listing->tracepoint_opened[event->attrs->exclude_kernel];
 	int result;
 
+	if (smi_account_of(event))
+		return 0;
 	if (event->attrs->type != PERF_TYPE_TRACEPOINT)
 		return selfmon_event_probe(event);
 	result = *opened ? 0 : selfmon_event_probe(event);
@@ -107,11 +112,15 @@ static int add_event(const struct selfmon_event_name *event, void *context)
 
 static void add_metrics(struct listing *listing)
 {
-	const struct selfmon_metric *metric;
 	char operands[SELFMON_MAX_EVENT_NAME];
+	struct selfmon_result *here = NULL;
 
-	for (size_t i = 0; (metric = selfmon_metric_at(i)); i++) {
-		if (!is_wanted(listing, metric->name, ""))
+	if (!selfmon_result_new(&here))
+		selfmon_result_add_self(here, 0);
+	for (size_t i = 0; here && selfmon_metric_at(i); i++) {
+		const struct selfmon_metric *metric = smi_metric_in(here, selfmon_metric_at(i));
+
+		if (!metric || !is_wanted(listing, metric->name, ""))
 			continue;
 		snprintf(operands, sizeof(operands), "%s,%s", metric->numerator,
 			 metric->denominator);
@@ -120,6 +129,7 @@ static void add_metrics(struct listing *listing)
 				  "events", operands, "description", metric->description),
 			operands);
 	}
+	selfmon_result_free(here);
 }
 
 static void print_row(const json_t *row, int width, bool show_alias)
@@ -256,6 +266,7 @@ static int run_list(int argc, char **argv)
 	struct listing listing = { 0 };
 
 	argp_parse(&argp, argc, argv, 0, NULL, &listing);
+	smi_survive_filter();
 	return list(&listing);
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/rings.h"
+#include "event/event.h"
 
 enum {
 	RING_BYTES = 512 << 10, /* what perf_event_mlock_kb grants for each CPU by default */
@@ -82,7 +83,8 @@ static int open_on_list(struct perf_evlist **out, const struct perf_event_attr *
 	return error;
 }
 
-/* Opens an attribute on those CPUs without an evlist yet that take it: the ones of its core type.
+/*
+ * Opens an attribute on those CPUs without an evlist yet that take it: the ones of its core type.
  */
 static int open_where_possible(struct cli_rings *rings, const struct perf_event_attr *attr,
 			       struct perf_cpu_map *online, pid_t pid)
@@ -203,21 +205,27 @@ bool cli_rings_open(struct cli_rings *rings, const struct selfmon_event *event,
 		    const struct selfmon_sample_opts *opts, pid_t pid)
 {
 	struct perf_event_attr attrs[SELFMON_MAX_CORE_TYPES] = { 0 };
+	struct selfmon_event fitted = *event;
 	long page_size = sysconf(_SC_PAGESIZE);
 	int pages, error;
 
+	fitted.attrs = attrs;
 	for (unsigned i = 0; i < event->attr_count; i++) {
 		attrs[i] = event->attrs[i];
 		if (selfmon_sample_attr(&attrs[i], event, opts))
 			return fail(rings, selfmon_last_error());
-		ask_for_tracking(&attrs[i]);
 	}
+	/* libperf must not meet a filter that kills, and cannot try an attribute in two ways. */
+	if ((event->kind == SELFMON_EVENT_CORE || smi_perf_call_error()) && smi_event_fit(&fitted))
+		return fail_to_open(rings, event, smi_perf_call_error() ? -EPERM : -EOPNOTSUPP);
+	for (unsigned i = 0; i < fitted.attr_count; i++)
+		ask_for_tracking(&attrs[i]);
 	/* A failed map leaves libperf's list of descriptors to poll half made, so open again. */
 	for (pages = opts->pages ? opts->pages : (int)(default_bytes(attrs) / page_size);;
 	     pages /= 2) {
 		for (unsigned i = 0; i < event->attr_count; i++)
 			attrs[i].wakeup_watermark = (uint32_t)(pages * page_size / 8);
-		error = open_evlists(rings, attrs, event->attr_count, pid);
+		error = open_evlists(rings, attrs, fitted.attr_count, pid);
 		if (error)
 			return fail_to_open(rings, event, error);
 		rings->attr = attrs[0];

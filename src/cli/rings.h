@@ -18,7 +18,8 @@ struct cli_ring {
 
 /* Starts as zeroes. */
 struct cli_rings {
-	/* One for each core type with the event; then one that tracks mappings on the other CPUs.
+	/*
+	 * One for each core type with the event; then one that tracks mappings on the other CPUs.
 	 */
 	struct perf_evlist *evlists[SELFMON_MAX_CORE_TYPES + 1];
 	size_t evlist_count, sampling_count;

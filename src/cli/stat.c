@@ -53,30 +53,13 @@ static const struct argp parser = {
 	.doc = "Counts events in a command, its threads and its children.\v"
 	       "The default events are task-clock, context-switches, cpu-migrations, page-faults, "
 	       "cycles, instructions, branches and branch-misses. They include the kernel where "
-	       "that is permitted. An event that cannot be counted is shown with the reason. The "
+	       "that is permitted. Without perf events, CPU time, context switches and faults come "
+	       "from the scheduler. An event that cannot be counted is shown with the reason. The "
 	       "table goes to the standard error, also after Ctrl-C.\n\n"
 	       "The exit status is the command's, or 128 plus the signal that ended it; 127 if it "
 	       "was not found, 126 if it could not be run, and 2 for a usage error.",
 	.children = (const struct argp_child[]){ { .argp = &cli_watch_argp }, { 0 } },
 };
-
-/* The count of the first millisecond must not pass for that of the command. */
-static void disown_if_escaped(struct selfmon_result *result, struct selfmon_count *counts,
-			      const struct cli_child *child)
-{
-	uint64_t watched_ns = 0;
-
-	for (size_t i = 0; i < result->event_count; i++)
-		if (counts[i].enabled_ns > watched_ns)
-			watched_ns = counts[i].enabled_ns;
-	if (!cli_child_escaped(child, watched_ns))
-		return;
-	for (size_t i = 0; i < result->event_count; i++)
-		if (counts[i].status <= SELFMON_NOT_COUNTED) {
-			counts[i] = (struct selfmon_count){ .status = SELFMON_NOT_COUNTED };
-			result->events[i].reason = CLI_ESCAPE_REASON;
-		}
-}
 
 static int report(const struct cli_watch *watch, struct cli_counting *counting,
 		  const struct cli_child *child)
@@ -88,12 +71,11 @@ static int report(const struct cli_watch *watch, struct cli_counting *counting,
 
 	if (selfmon_result_new(&result))
 		return cli_fail();
-	counts = cli_counting_read(counting, result);
+	counts = cli_counting_read(counting, child, result);
 	command = SELFMON_RESULT_APPEND(result, result->commands, result->command_count);
 	if (counts && command) {
 		*command = cli_child_describe(child, result);
 		command->counts = counts;
-		disown_if_escaped(result, counts, child);
 	}
 	status = cli_watch_report(watch, result, cli_child_status(child));
 	selfmon_result_free(result);
@@ -136,7 +118,7 @@ static int run_stat(int argc, char **argv)
 		return cli_watch_fail_to_parse(status);
 	counting.count = selfmon_event_list_size(list);
 	for (size_t i = 0; i < counting.count; i++)
-		counting.counters[i].event = selfmon_event_list_at(list, i);
+		cli_counter_init(&counting.counters[i], selfmon_event_list_at(list, i));
 	cli_libperf_init();
 	status = count_command(&arguments.watch, &counting);
 	cli_counting_close(&counting);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/watch.h"
+#include "harness/filter.h"
 
 enum {
 	OPTION_JSON = 0x100,
@@ -92,6 +93,7 @@ unsigned cli_watch_kernel_flag(void)
 	struct selfmon_event_list *list;
 	int status;
 
+	smi_survive_filter();
 	if (selfmon_event_list_parse(&list, "page-faults", SELFMON_PARSE_KERNEL))
 		return 0;
 	status = selfmon_event_probe(selfmon_event_list_at(list, 0));

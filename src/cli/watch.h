@@ -23,7 +23,9 @@ struct cli_watch {
 /* A child parser whose input is a zeroed struct cli_watch. Parse with ARGP_IN_ORDER. */
 extern const struct argp cli_watch_argp;
 
-/* SELFMON_PARSE_KERNEL if this process may count in the kernel, and else 0. */
+/*
+ * SELFMON_PARSE_KERNEL if this process may count in the kernel, and else 0. Call it before an open.
+ */
 unsigned cli_watch_kernel_flag(void);
 
 /* Prints why a list of events did not parse, and returns the exit status for that error. */

@@ -2,8 +2,8 @@
 #include "counter/clock.h"
 
 #include <string.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/sysfs.h"
 
 enum {
@@ -24,10 +24,7 @@ static SMI_TLS struct sample first_sample;
 
 static uint64_t kernel_ns(void)
 {
-	struct timespec now = { 0 };
-
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	return smi_clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
 /* The tightest of a few tries, as an interrupt can come between the two clocks. */

@@ -16,10 +16,10 @@
 #define SMI_CLOCK_SHIFT 3
 
 struct smi_clock {
+	uint64_t bias;
 	uint64_t rate;    /* time per tick, times 2^32; 0 where the CPU's clock is not trusted */
 	uint64_t horizon; /* in ticks */
 	uint64_t anchor;  /* in ticks */
-	uint64_t bias;
 };
 
 /* Starts to measure the rate, if that is still to do, so that it can overlap other set-up. */

@@ -6,23 +6,38 @@
 
 #include "base/count.h"
 #include "base/thread.h"
-#include "counter/owner.h"
+#include "counter/state.h"
+#include "event/event.h"
+
+void smi_stop_and_close(struct smi_descriptor *descriptor)
+{
+	SMI_KEEP_ERRNO;
+	int fd = smi_descriptor_get(descriptor);
+
+	if (fd >= 0)
+		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	smi_descriptor_close(descriptor);
+}
 
 /* A pinned event that lost its counter reads as empty. Any other finds the buffer too small. */
-static bool has_failed(const struct smi_counter *counter)
+static bool has_failed(const struct smi_counter *counter, int fd)
 {
 	char byte;
 
-	return counter->pinned && !syscall(SYS_read, counter->fd, &byte, 1);
+	return counter->pinned && fd >= 0 && !syscall(SYS_read, fd, &byte, 1);
 }
 
+/* A request of 0 only checks the descriptor. */
 static int switch_leader(const struct smi_counter *counter, unsigned long request)
 {
-	/* Its times stopped with it, so once enabled it would look exact. Only a reset revives it.
-	 */
-	if (has_failed(counter))
-		return 0;
-	if (counter->fd < 0 || counter->fd != counter->leader || !ioctl(counter->fd, request, 0))
+	int fd = counter->leader == counter ? smi_descriptor_get(&counter->descriptor) : 0;
+
+	if (fd < 0)
+		return smi_fail(EBADF, "cannot enable or disable a counter whose descriptor the "
+				       "program has closed; close the counter and open another");
+	/* A failed event's times stopped with it, so once enabled it would look exact. */
+	if (counter->leader != counter || !request || has_failed(counter, fd) ||
+	    !ioctl(fd, request, 0))
 		return 0;
 	return smi_fail(errno, "cannot %s a counter: %m",
 			request == PERF_EVENT_IOC_ENABLE ? "enable" : "disable");
@@ -39,24 +54,6 @@ static int switch_leaders(const struct smi_state *state, unsigned long request)
 	return result;
 }
 
-/* The switch log runs all the time, so what it sees while the set is disabled is taken off. */
-static void turn_log(struct smi_state *state, bool enable)
-{
-	for (size_t i = 0; i < state->size; i++) {
-		struct smi_member *member = &state->members[i];
-		uint64_t total;
-
-		if (!member->logged)
-			continue;
-		if (!smi_switch_log_read(&state->log, member->info.kind, &total))
-			SMI_STORE(member->log_lost, true);
-		else if (enable)
-			SMI_STORE(member->log_skipped, total - member->log_held);
-		else
-			SMI_STORE(member->log_held, total - member->log_skipped);
-	}
-}
-
 /*
  * Where an event has to ask for access to the registers (ARM64), a thread that is switched in with
  * no event running does not get it. The owner may have been preempted between its lock check and
@@ -69,37 +66,32 @@ static int keep_access(struct selfmon_set *set)
 					  .exclude_guest = 1 };
 	struct smi_state *state = set->state;
 	pid_t tid = SMI_LOAD(state->tid);
+	int fd;
 
 	smi_arch_request_access(&cycles);
-	if (!cycles.config1 || !set->hardware.mask || set->critical_section || smi_owns(state) ||
+	if (!cycles.config1 || !state->register_members || set->plan.rseq_word || smi_owns(state) ||
 	    !tid)
 		return 0;
-	state->keeper.fd =
-		(int)syscall(SYS_perf_event_open, &cycles, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	state->keeper.identity = smi_descriptor_identity(state->keeper.fd);
-	if (state->keeper.fd >= 0 || errno == ESRCH)
+	fd = smi_open_for_thread(&cycles, tid, -1);
+	state->keeper.descriptor = smi_descriptor_of_event(fd);
+	if (fd >= 0 || fd == -ESRCH)
 		return 0;
-	return smi_fail(errno,
-			"cannot open the event that a disable from another thread needs: %m; "
-			"disable the counter in the thread that opened it");
+	return smi_fail(-fd, "cannot open the event that a disable from another thread needs: %m; "
+			     "disable the counter in the thread that opened it");
 }
 
-static void release_access(struct smi_state *state)
-{
-	SMI_UNCANCELLED;
-	if (state->keeper.fd >= 0)
-		close(state->keeper.fd);
-	state->keeper.fd = -1;
-}
-
-/* Fills the caches, so that the next read is a fast one, and has no page faults of ours in it. */
+/* Fills the plan, so that the next read is a fast one, and has no page faults of ours in it. */
 static void warm_up(struct selfmon_set *set)
 {
+	SMI_UNCANCELLED;
+	struct smi_state *state = set->state;
 	uint64_t values[SELFMON_MAX_EVENTS];
 
-	if (!smi_owns(set->state) || !(set->hardware.mask | set->software.mask))
+	if (!smi_owns(state) || !(state->register_members | state->word_members))
 		return;
-	selfmon_set_read_slow(set, values, set->size);
+	selfmon_set_read_slow(set, values, state->size);
+	if (state->register_members && !state->had_registers && !state->access_was_off)
+		state->access_was_off = smi_user_access_obstacle();
 }
 
 int selfmon_set_enable(struct selfmon_set *set)
@@ -111,8 +103,8 @@ int selfmon_set_enable(struct selfmon_set *set)
 	result = switch_leaders(set->state, PERF_EVENT_IOC_ENABLE);
 	if (result)
 		return result;
-	release_access(set->state);
-	turn_log(set->state, true);
+	smi_counter_close(&set->state->keeper, false);
+	smi_accounts_turn(&set->state->accounts, smi_owns(set->state), true);
 	__atomic_store_n(&set->state->enabled, true, __ATOMIC_RELEASE);
 	warm_up(set);
 	return 0;
@@ -124,25 +116,26 @@ int selfmon_set_disable(struct selfmon_set *set)
 
 	if (result || !set->state->enabled)
 		return result;
-	result = keep_access(set);
-	if (result)
+	if ((result = switch_leaders(set->state, 0)) || (result = keep_access(set)))
 		return result;
-	turn_log(set->state, false);
-	/* A software event's page does not show a disable, so the caches must go first. */
+	/* A software event's page does not show a disable, so the plan must go first. */
 	__atomic_store_n(&set->state->enabled, false, __ATOMIC_RELEASE);
-	smi_caches_outdate(set);
+	smi_plan_outdate(set);
+	smi_accounts_turn(&set->state->accounts, smi_owns(set->state), false);
 	return switch_leaders(set->state, PERF_EVENT_IOC_DISABLE);
 }
 
+/* Only a reset revives a pinned event that found no counter. */
 static void revive_failed(const struct smi_state *state)
 {
 	for (size_t i = 0; i < state->size; i++) {
 		for (unsigned type = 0; type < state->core_types; type++) {
 			const struct smi_counter *counter = &state->members[i].counters[type];
+			int fd = counter->pinned ? smi_descriptor_get(&counter->descriptor) : -1;
 
-			if (has_failed(counter) && !ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0) &&
+			if (has_failed(counter, fd) && !ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) &&
 			    !state->enabled)
-				ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+				ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 		}
 	}
 }
@@ -156,10 +149,16 @@ int selfmon_set_reset(struct selfmon_set *set)
 	if (result)
 		return result;
 	revive_failed(set->state);
-	result = smi_kernel_read(set, smi_all_members(set->size), SMI_ALL_CORE_TYPES, readings);
+	result = smi_kernel_read(set, smi_all_members(set->plan.size), true, readings);
 	if (result)
 		return result;
-	for (size_t i = 0; i < set->size; i++) {
+	for (size_t i = 0; i < set->plan.size; i++) {
+		if (readings[i].failure && readings[i].lost)
+			return smi_fail(EBADF,
+					"cannot reset a counter whose descriptor the program "
+					"has closed; close the counter and open another");
+	}
+	for (size_t i = 0; i < set->plan.size; i++) {
 		struct smi_member *member = &set->state->members[i];
 
 		if (readings[i].failure)
@@ -168,7 +167,7 @@ int selfmon_set_reset(struct selfmon_set *set)
 		SMI_STORE(member->zero_gap, smi_growth(readings[i].running, readings[i].enabled));
 		SMI_STORE(member->zero_enabled, readings[i].enabled);
 	}
-	smi_caches_outdate(set);
+	smi_plan_outdate(set);
 	warm_up(set);
 	return 0;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Some hypervisors trap the counter instruction, and then read(2) can be the cheaper path. */
 #include "base/count.h"
-#include "counter/hardware.h"
+#include "counter/shared.h"
+#include "counter/state.h"
 
 enum {
 	ROUNDS = 6,
@@ -18,7 +19,7 @@ enum smi_register_cost smi_register_cost(void)
 /* Ends one timing and starts the next. */
 static void lap(struct selfmon_set *set, uint64_t *start, uint64_t *least_ns)
 {
-	uint64_t now = smi_clock_now(&set->clock), ns = (now - *start) >> SMI_CLOCK_SHIFT;
+	uint64_t now = smi_clock_now(&set->plan.clock), ns = (now - *start) >> SMI_CLOCK_SHIFT;
 
 	*least_ns = ns < *least_ns ? ns : *least_ns;
 	*start = now;
@@ -28,24 +29,24 @@ static void lap(struct selfmon_set *set, uint64_t *start, uint64_t *least_ns)
 static enum smi_register_cost compare_paths(struct selfmon_set *set)
 {
 	uint64_t by_nothing = UINT64_MAX, by_register = UINT64_MAX, by_kernel = UINT64_MAX;
-	uint64_t values[SELFMON_MAX_EVENTS], mask = set->hardware.mask;
+	uint64_t values[SELFMON_MAX_EVENTS], mask = set->state->register_members;
+	size_t count = set->plan.register_count;
 	struct smi_reading *readings = SMI_READINGS(set);
 
 	for (int round = 0; round < ROUNDS; round++) {
-		uint64_t start = smi_clock_now(&set->clock);
+		uint64_t start = smi_clock_now(&set->plan.clock);
 
 		/* Where the clock is a device, it alone takes as long as a trap. */
 		lap(set, &start, &by_nothing);
-		if (!smi_hardware_read(set, set->critical_section, 0, mask, set->hardware_count,
-				       values))
+		if (!smi_plan_read_own_registers(&set->plan, count, SMI_ANY, SMI_DENSE(values)))
 			return SMI_COST_UNKNOWN;
 		lap(set, &start, &by_register);
 		/* The first round warms the caches. */
 		if (!round)
 			continue;
-		if (smi_growth(by_nothing, by_register) / set->hardware_count < TRAPPED_NS)
+		if (smi_growth(by_nothing, by_register) / count < TRAPPED_NS)
 			return SMI_COST_NATIVE;
-		if (smi_kernel_read(set, mask, SMI_ALL_CORE_TYPES, readings))
+		if (smi_kernel_read(set, mask, false, readings))
 			return SMI_COST_UNKNOWN;
 		lap(set, &start, &by_kernel);
 	}
@@ -59,4 +60,9 @@ bool smi_register_pays(struct selfmon_set *set)
 	if (!cost && (cost = compare_paths(set)))
 		SMI_STORE(verdict, cost);
 	return cost != SMI_COST_DEARER;
+}
+
+bool smi_register_is_trapped(void)
+{
+	return smi_register_cost() > SMI_COST_NATIVE;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* An evsel is a set of one that the caller maps. */
-#include "counter/hardware.h"
 #include "counter/shared.h"
+#include "counter/state.h"
 
 static struct selfmon_set *as_set(const struct selfmon_evsel *evsel)
 {
@@ -14,11 +14,11 @@ static int open_one(struct selfmon_evsel **out, const char *event,
 	struct selfmon_set *set = NULL;
 	int result = smi_set_open(out ? &set : NULL, event, attr, opts);
 
-	if (set && set->size != 1)
+	if (set && set->plan.size != 1)
 		result = smi_set_keep_or_close(
 			&set, smi_fail(EINVAL,
 				       "an evsel holds one event, not %zu: use selfmon_set_open()",
-				       set->size));
+				       set->plan.size));
 	if (!result)
 		result = smi_set_start(&set);
 	if (out)
@@ -36,7 +36,7 @@ int smi_evsel_open_event(struct selfmon_evsel **out, const struct selfmon_event 
 			 const struct selfmon_opts *opts)
 {
 	struct selfmon_set *set;
-	int result = smi_set_open_parsed(&set, &event, 1, opts);
+	int result = smi_set_open_parsed(&set, &event, 1, opts, NULL);
 
 	if (!result)
 		result = smi_set_start(&set);
@@ -52,9 +52,9 @@ int smi_evsel_rings(struct selfmon_evsel *evsel, struct smi_ring rings[SELFMON_M
 	for (unsigned type = 0; state && type < state->core_types; type++) {
 		const struct smi_counter *counter = &state->members[0].counters[type];
 
-		if (counter->fd >= 0)
+		if (counter->leader)
 			rings[count++] = (struct smi_ring){ counter->page, &state->sample_attr,
-							    counter->fd };
+							    &counter->descriptor };
 	}
 	return count;
 }
@@ -81,6 +81,7 @@ int smi_evsel_borrow(struct selfmon_evsel **out, const struct selfmon_event *eve
 		     struct perf_event_mmap_page *page, void *lender)
 {
 	const struct selfmon_opts opts = { .size = sizeof(opts) };
+	struct smi_member *member;
 	struct selfmon_set *set;
 	int result = smi_set_create(&set, &event, 1, &opts);
 
@@ -89,15 +90,15 @@ int smi_evsel_borrow(struct selfmon_evsel **out, const struct selfmon_event *eve
 	/* libperf enables and disables it unseen, which only a hardware event's page shows. */
 	set->state->lender = lender;
 	set->state->enabled = set->state->mapped = true;
-	set->state->members[0].counters[0] = (struct smi_counter){
-		.fd = fd, .leader = fd, .identity = smi_descriptor_identity(fd), .page = page
-	};
-	set->state->members[0].cacheable &= set->state->members[0].info.kind == SELFMON_EVENT_CORE;
+	member = set->state->members;
+	member->counters[0] = (struct smi_counter){ .descriptor = smi_descriptor_of_event(fd),
+						    .leader = member->counters,
+						    .page = page };
+	member->plannable &= member->info.kind == SELFMON_EVENT_CORE;
 	if (!page)
 		smi_note_map_failure(set->state, EPERM);
-	smi_assign_caches(set);
-	if (set->hardware.mask)
-		smi_cache_refresh(set, &set->hardware, smi_hardware_fill, false);
+	smi_assign_paths(set);
+	smi_plan_refresh(set, false, false);
 	*out = (struct selfmon_evsel *)set;
 	return 0;
 }
@@ -105,7 +106,7 @@ int smi_evsel_borrow(struct selfmon_evsel **out, const struct selfmon_event *eve
 struct smi_loan smi_evsel_loan(const struct selfmon_evsel *evsel)
 {
 	const struct smi_state *state = evsel ? smi_kept_state(as_set(evsel)) : NULL;
-	struct smi_loan loan = { .hardware = true, .reused_fd = -1 };
+	struct smi_loan loan = { .hardware = true };
 	const struct smi_member *member;
 
 	if (!state)
@@ -115,10 +116,15 @@ struct smi_loan smi_evsel_loan(const struct selfmon_evsel *evsel)
 	loan.hardware = member->info.kind == SELFMON_EVENT_CORE ||
 			member->info.kind == SELFMON_EVENT_TOPDOWN;
 	loan.forked = !as_set(evsel)->state;
-	if (loan.forked &&
-	    smi_descriptor_identity(member->counters[0].fd) != member->counters[0].identity)
-		loan.reused_fd = member->counters[0].fd;
 	return loan;
+}
+
+int smi_evsel_lost_descriptor(const struct selfmon_evsel *evsel)
+{
+	const struct smi_descriptor *descriptor =
+		&smi_kept_state(as_set(evsel))->members->counters->descriptor;
+
+	return smi_descriptor_get(descriptor) < 0 ? descriptor->number : -1;
 }
 
 int smi_check_pages(int pages)
@@ -147,7 +153,8 @@ int selfmon_evsel_mmap(struct selfmon_evsel *evsel, int pages)
 		return smi_fail(EINVAL,
 				"\"%s\" is already mapped: call selfmon_evsel_munmap() first",
 				set->state->members[0].info.name);
-	/* Mapped after a read(2), a running counter's page is wrong until it is programmed again.
+	/*
+	 * Mapped after a read(2), a running counter's page is wrong until it is programmed again.
 	 */
 	enabled = set->state->enabled;
 	result = selfmon_set_disable(set);
@@ -160,7 +167,11 @@ int selfmon_evsel_mmap(struct selfmon_evsel *evsel, int pages)
 
 const struct perf_event_mmap_page *selfmon_evsel_mmap_base(const struct selfmon_evsel *evsel)
 {
-	return smi_set_check(as_set(evsel)) ? NULL : smi_member_page(as_set(evsel)->state->members);
+	const struct smi_state *state = smi_set_check(as_set(evsel)) ? NULL : as_set(evsel)->state;
+
+	if (!state)
+		return NULL;
+	return state->members->account ? state->watch.page : smi_member_page(state->members);
 }
 
 void selfmon_evsel_munmap(struct selfmon_evsel *evsel)

@@ -1,102 +1,166 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads through read(2), and the step from the kernel's totals to a count. */
+/* Reads by system call, and the step from the kernel's totals to a count. */
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/count.h"
-#include "counter/software.h"
+#include "base/thread.h"
+#include "counter/state.h"
 
 enum {
 	/* The events of the core types are enabled one by one, so their times differ a little. */
 	CORE_TYPE_SKEW_NS = 100000,
-	ENABLED = 1,
-	RUNNING = 2
+	/* The leader of top-down events, and a spare for the watchdog that a fork has kept. */
+	HIDDEN_MEMBERS = 2
 };
 
-static void add_counter(struct smi_reading *reading, const uint64_t *data, size_t words,
-			unsigned slot)
+/* What read(2) gives. Outside a group, the first word is the value and no members follow. */
+struct answer {
+	uint64_t first, enabled, running;
+	struct {
+		uint64_t value, id;
+	} members[];
+};
+
+/* Returns the bytes read, or a negative errno. The raw call is no cancellation point. */
+static long read_leader(const struct smi_counter *leader, struct answer *answer, size_t room)
 {
-	/* A pinned event that lost its counter reads as empty. */
-	if (words <= slot || words <= RUNNING) {
-		reading->failure = SELFMON_NOT_COUNTED;
-		return;
-	}
-	reading->value += data[slot];
-	reading->running += data[RUNNING];
-	if (!reading->enabled || data[ENABLED] < reading->enabled)
-		reading->enabled = data[ENABLED];
+	int fd = smi_descriptor_get(&leader->descriptor);
+	long bytes = fd < 0 ? -EBADF : syscall(SYS_read, fd, answer, room);
+
+	return bytes == -1 ? -errno : bytes;
 }
 
-/* Reads each group once. The raw call is no cancellation point, as read() would be. */
+uint64_t smi_counter_total(const struct smi_counter *counter)
+{
+	SMI_KEEP_ERRNO;
+	uint64_t words[5];
+
+	return counter->grouped || read_leader(counter, (struct answer *)words, sizeof(words)) <= 0
+		       ? counter->last_offset
+		       : words[0];
+}
+
+/* An event stays in its group while any process has it open, so values are matched by ID. */
+static const uint64_t *find_value(const struct smi_counter *counter, const struct answer *answer)
+{
+	for (uint64_t i = 0; counter->grouped && i < answer->first; i++)
+		if (answer->members[i].id == counter->id)
+			return &answer->members[i].value;
+	return counter->grouped ? NULL : &answer->first;
+}
+
+static void add_counter(struct smi_reading *reading, const struct smi_counter *counter,
+			const struct answer *answer, long bytes)
+{
+	const uint64_t *value = bytes > 0 ? find_value(counter, answer) : NULL;
+
+	/* A pinned event that lost its counter reads as empty. */
+	if (!bytes)
+		reading->failure = SELFMON_NOT_COUNTED;
+	reading->lost |= bytes && !value;
+	if (!value)
+		return;
+	reading->value += *value;
+	reading->running += answer->running;
+	if (!reading->enabled || answer->enabled < reading->enabled)
+		reading->enabled = answer->enabled;
+}
+
+/* Reads each group once. */
 static int read_core_type(const struct smi_state *state, uint64_t left, unsigned type,
 			  struct smi_reading *readings)
 {
-	uint64_t data[3 + 1 + SELFMON_MAX_EVENTS];
+	size_t room = sizeof(struct answer) + (state->size + HIDDEN_MEMBERS) * 2 * sizeof(uint64_t);
+	struct answer *answer = __builtin_alloca(room);
 
 	while (left) {
-		int leader = state->members[__builtin_ctzll(left)].counters[type].leader;
-		long bytes = leader < 0 ? 0 : syscall(SYS_read, leader, data, sizeof(data));
+		const struct smi_counter *leader =
+			state->members[__builtin_ctzll(left)].counters[type].leader;
+		long bytes = leader ? read_leader(leader, answer, room) : 0;
 
-		if (bytes < 0)
-			return smi_fail_static(errno,
-					       "read(2) of a counter failed: has the program "
-					       "closed its descriptor, or forbidden the call?");
+		if (bytes < 0 && bytes != -EBADF)
+			return smi_fail_static((int)-bytes, "read(2) of a counter failed: does a "
+							    "seccomp filter forbid the call?");
 		SMI_FOR_EACH_BIT(i, left) {
 			const struct smi_counter *counter = &state->members[i].counters[type];
 
 			if (counter->leader != leader)
 				continue;
-			if (leader >= 0)
-				add_counter(&readings[i], data, (size_t)bytes / sizeof(*data),
-					    counter->slot);
+			if (leader)
+				add_counter(&readings[i], counter, answer, bytes);
 			left &= ~SMI_BIT(i);
 		}
 	}
 	return 0;
 }
 
-static void read_log(struct smi_state *state, const struct smi_member *member,
-		     struct smi_reading *reading)
+static void read_accounts(struct smi_state *state, uint64_t members, bool timed,
+			  struct smi_reading *readings)
 {
-	bool enabled = __atomic_load_n(&state->enabled, __ATOMIC_ACQUIRE);
-	bool lost = SMI_LOAD(member->log_lost);
+	uint64_t kinds = timed ? SMI_BIT(SMI_CPU_TIME) : 0, totals[SMI_ACCOUNTS], unknown;
 
-	if (!lost && !enabled)
-		reading->value = SMI_LOAD(member->log_held);
-	else if (!lost && smi_switch_log_read(&state->log, member->info.kind, &reading->value))
-		reading->value -= SMI_LOAD(member->log_skipped);
-	else
-		reading->failure = SELFMON_DENIED;
+	SMI_FOR_EACH_BIT(i, members)
+		kinds |= SMI_BIT(state->members[i].account);
+	unknown = smi_accounts_read(&state->accounts, smi_owns(state), kinds, totals);
+	SMI_FOR_EACH_BIT(i, members) {
+		enum smi_account account = state->members[i].account;
+
+		readings[i].value = totals[account];
+		readings[i].enabled = readings[i].running = timed ? totals[SMI_CPU_TIME] : 0;
+		if (unknown & SMI_BIT(account))
+			readings[i].failure =
+				account == SMI_MIGRATIONS ? SELFMON_DENIED : SELFMON_NOT_COUNTED;
+	}
 }
 
-int smi_kernel_read(struct selfmon_set *set, uint64_t members, unsigned core_types,
+/*
+ * A clock never shows its owner less than an extrapolation did. The scheduler's can fall behind for
+ * good, by stolen time. That lead is kept, so that it is not taken out of some later span.
+ */
+static void keep_clock_rising(struct selfmon_set *set, struct smi_member *member,
+			      struct smi_reading *reading)
+{
+	uint64_t lead = SMI_LOAD(member->lead), floor;
+
+	if (smi_owns(set->state)) {
+		floor = set->plan.refreshing || !member->clock_base
+				? member->floor
+				: member->clock_base + (set->plan.shown >> SMI_CLOCK_SHIFT);
+		lead += smi_growth(reading->value + lead, floor);
+		if (member->account)
+			SMI_STORE(member->lead, lead);
+	}
+	reading->value += lead;
+}
+
+int smi_kernel_read(struct selfmon_set *set, uint64_t members, bool timed,
 		    struct smi_reading *readings)
 {
+	SMI_KEEP_ERRNO;
 	struct smi_state *state = set->state;
-	int saved_errno = errno, result = 0;
+	uint64_t accounted = members & state->account_members;
+	int result = 0;
 
 	SMI_FOR_EACH_BIT(i, members)
 		readings[i] = (struct smi_reading){ .failure = state->members[i].info.status };
 	for (unsigned type = 0; !result && type < state->core_types; type++)
-		if (core_types >> type & 1)
-			result = read_core_type(state, members, type, readings);
+		result = read_core_type(state, members & ~accounted, type, readings);
+	if (accounted)
+		read_accounts(state, accounted, timed, readings);
 	SMI_FOR_EACH_BIT(i, members) {
-		const struct smi_member *member = &state->members[i];
+		struct smi_member *member = &state->members[i];
 
-		if (member->logged)
-			read_log(state, member, &readings[i]);
-		else if (member->info.kind == SELFMON_EVENT_CLOCK && smi_owns(state))
-			readings[i].value +=
-				smi_growth(readings[i].value, smi_clock_floor(set, member));
+		if (readings[i].lost)
+			smi_pages_stand_in(state, member, &readings[i]);
+		else if (member->info.kind == SELFMON_EVENT_CLOCK && !readings[i].failure)
+			keep_clock_rising(set, member, &readings[i]);
 	}
-	errno = saved_errno;
 	return result;
 }
 
-uint64_t smi_member_gap(const struct smi_state *state, size_t index,
-			const struct smi_reading *reading)
+uint64_t smi_member_gap(const struct smi_member *member, const struct smi_reading *reading)
 {
-	const struct smi_member *member = &state->members[index];
 	uint64_t gap = smi_growth(SMI_LOAD(member->zero_gap),
 				  smi_growth(reading->running, reading->enabled));
 
@@ -113,6 +177,6 @@ void smi_member_count(const struct smi_state *state, size_t index,
 		return;
 	count->value = smi_growth(SMI_LOAD(member->zero_value), reading->value);
 	count->enabled_ns = smi_growth(SMI_LOAD(member->zero_enabled), reading->enabled);
-	count->running_ns = smi_growth(smi_member_gap(state, index, reading), count->enabled_ns);
+	count->running_ns = smi_growth(smi_member_gap(member, reading), count->enabled_ns);
 	smi_count_scale(count);
 }

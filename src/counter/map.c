@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 #include "base/thread.h"
-#include "counter/hardware.h"
+#include "counter/rseq.h"
+#include "counter/state.h"
 #include "event/causes.h"
 #include "event/event.h"
 
@@ -28,7 +29,7 @@ static int map_counter(struct smi_state *state, struct smi_counter *counter, uns
 {
 	size_t length = (pages + 1) * (size_t)getpagesize();
 	void *page = mmap(NULL, length, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED,
-			  counter->fd, 0);
+			  smi_descriptor_get(&counter->descriptor), 0);
 	int error = errno;
 
 	if (page == MAP_FAILED) {
@@ -51,7 +52,8 @@ static void unmap_counter(struct smi_counter *counter)
 
 static bool set_period(const struct smi_member *member, uint64_t period)
 {
-	return !ioctl(member->counters[0].fd, PERF_EVENT_IOC_PERIOD, &period);
+	return !ioctl(smi_descriptor_get(&member->counters[0].descriptor), PERF_EVENT_IOC_PERIOD,
+		      &period);
 }
 
 static void unmap_member(struct smi_member *member)
@@ -70,7 +72,7 @@ static void start_ring(struct selfmon_set *set, size_t index)
 	struct smi_member *member = &set->state->members[index];
 	struct smi_reading readings[SELFMON_MAX_EVENTS];
 
-	if (smi_kernel_read(set, SMI_BIT(index), SMI_ALL_CORE_TYPES, readings) ||
+	if (smi_kernel_read(set, SMI_BIT(index), false, readings) || readings[index].failure ||
 	    !set_period(member, 1))
 		return;
 	member->ring_base = readings[index].value;
@@ -85,48 +87,59 @@ static int map_member(struct selfmon_set *set, size_t index, unsigned pages)
 
 	for (unsigned type = 0; type < state->core_types; type++) {
 		struct smi_counter *counter = &member->counters[type];
-		int result =
-			counter->fd < 0 ? 0 : map_counter(state, counter, pages, member->sampling);
+		int result = !counter->descriptor.identity
+				     ? 0
+				     : map_counter(state, counter, pages, member->sampling);
 
 		if (result) {
 			unmap_member(member);
 			return result;
 		}
 	}
-	if (pages && member->cacheable && smi_kind_needs_ring(member->info.kind))
+	if (pages && member->plannable && smi_kind_needs_ring(member->info.kind))
 		start_ring(set, index);
 	return 0;
 }
 
-static const uint32_t *find_switch_lock(const struct smi_state *state)
+/* The page of any software event shows switches. That of a tracepoint does not. */
+static const struct perf_event_mmap_page *find_switch_page(const struct smi_state *state)
 {
 	for (size_t i = 0; i < state->size; i++)
-		if (state->members[i].software_pmu && state->members[i].cacheable &&
+		if (state->members[i].software_pmu && state->members[i].plannable &&
 		    state->members[i].counters[0].page)
-			return &state->members[i].counters[0].page->lock;
-	return state->watch.page ? &state->watch.page->lock : NULL;
+			return state->members[i].counters[0].page;
+	return state->watch.page ? state->watch.page : state->accounts.log.page;
 }
 
-/* A tracepoint's page does not show switches, which its times need. */
-static void watch_switches(struct smi_state *state)
+/* Nobody asked for this event, so it must not be the call for which a filter kills the program. */
+static void map_watch(struct smi_state *state, unsigned pages)
 {
-	static const struct perf_event_attr dummy = { .size = sizeof(dummy),
-						      .type = PERF_TYPE_SOFTWARE,
+	static const struct perf_event_attr dummy = { .type = PERF_TYPE_SOFTWARE,
 						      .config = PERF_COUNT_SW_DUMMY,
 						      .exclude_kernel = 1 };
+
+	if (!state->called_perf && smi_is_filtered())
+		return;
+	state->watch.descriptor = smi_descriptor_of_event(smi_open_attribute(&dummy, -1));
+	if (state->watch.descriptor.identity)
+		map_counter(state, &state->watch, pages, false);
+	/* The mapping keeps the event alive. */
+	smi_descriptor_close(&state->watch.descriptor);
+}
+
+/* Finds a sign of context switches. Another thread would find one of its own switches. */
+static void watch_switches(struct smi_state *state)
+{
 	bool needed = false;
 
 	for (size_t i = 0; i < state->size; i++)
-		needed |= state->members[i].info.path == SELFMON_PATH_RING;
-	if (!needed || find_switch_lock(state))
+		needed |= state->members[i].plannable &&
+			  state->members[i].info.kind != SELFMON_EVENT_CORE;
+	if (!needed || find_switch_page(state) || !smi_owns(state))
 		return;
-	/* Opened by another thread, it would show that thread's switches. */
-	if (state->watch.fd < 0 && smi_owns(state)) {
-		state->watch.fd = smi_open_attribute(&dummy, -1);
-		state->watch.identity = smi_descriptor_identity(state->watch.fd);
-	}
-	if (state->watch.fd >= 0)
-		map_counter(state, &state->watch, 0, false);
+	state->rseq_shows_switches = smi_rseq_shows_switches();
+	if (!state->rseq_shows_switches)
+		map_watch(state, 0);
 }
 
 const struct perf_event_mmap_page *smi_member_page(const struct smi_member *member)
@@ -139,43 +152,36 @@ const struct perf_event_mmap_page *smi_member_page(const struct smi_member *memb
 
 static enum selfmon_path best_path(const struct smi_state *state, const struct smi_member *member)
 {
-	if (!member->cacheable || smi_kind_needs_ring(member->info.kind))
+	if (!member->plannable || smi_kind_needs_ring(member->info.kind))
 		return member->info.path;
 	if (member->info.kind == SELFMON_EVENT_CORE)
 		return smi_member_page(member) ? SELFMON_PATH_REGISTER : SELFMON_PATH_SYSCALL;
-	if (!state->switch_lock)
+	if (!state->mapped || !smi_sees_switches(state))
 		return SELFMON_PATH_SYSCALL;
 	return member->info.kind == SELFMON_EVENT_CLOCK ? SELFMON_PATH_CLOCK : SELFMON_PATH_CACHED;
 }
 
-void smi_assign_caches(struct selfmon_set *set)
+void smi_assign_paths(struct selfmon_set *set)
 {
 	struct smi_state *state = set->state;
-	uint64_t hardware = 0, software = 0, all = smi_all_members(state->size);
 
-	smi_caches_outdate(set);
-	state->switch_lock = find_switch_lock(state);
-	set->has_clock = false;
+	smi_plan_outdate(set);
+	state->switch_page = find_switch_page(state);
+	state->register_members = state->word_members = 0;
 	for (size_t i = 0; i < state->size; i++) {
 		enum selfmon_path path = best_path(state, &state->members[i]);
 
 		state->members[i].info.path = path;
-		set->has_clock |= path == SELFMON_PATH_CLOCK;
 		if (path == SELFMON_PATH_REGISTER)
-			hardware |= SMI_BIT(i);
+			state->register_members |= SMI_BIT(i);
 		else if (path != SELFMON_PATH_NONE && path != SELFMON_PATH_SYSCALL)
-			software |= SMI_BIT(i);
+			state->word_members |= SMI_BIT(i);
 	}
 	/* So many can never be on the PMU together. */
-	if (__builtin_popcountll(hardware) > SELFMON_HOT_COUNTERS)
-		hardware = 0;
-	set->hardware_count = (size_t)__builtin_popcountll(hardware);
-	set->hardware.mask = hardware;
-	set->software.mask = software;
-	set->hardware.alone = hardware == all && !state->opts.fenced ? state->size : 0;
-	set->software.alone = software == all && !state->opts.fenced ? state->size : 0;
-	if (hardware | software)
-		smi_clock_init(&set->clock);
+	if (__builtin_popcountll(state->register_members) > SELFMON_HOT_COUNTERS)
+		state->register_members = 0;
+	if (state->register_members | state->word_members)
+		smi_clock_init(&set->plan.clock);
 }
 
 /* Locked memory is scarce, so one page serves all the software events that have no ring. */
@@ -185,18 +191,18 @@ void smi_map_set(struct selfmon_set *set)
 	struct smi_state *state = set->state;
 
 	for (size_t i = 0; i < state->size; i++)
-		if (state->members[i].cacheable && smi_kind_needs_ring(state->members[i].info.kind))
+		if (state->members[i].plannable && smi_kind_needs_ring(state->members[i].info.kind))
 			map_member(set, i, 1);
 	for (size_t i = 0; i < state->size; i++) {
 		const struct smi_member *member = &state->members[i];
 
-		if (member->cacheable && !smi_kind_needs_ring(member->info.kind) &&
-		    (member->info.kind == SELFMON_EVENT_CORE || !find_switch_lock(state)))
+		if (member->plannable && !smi_kind_needs_ring(member->info.kind) &&
+		    (member->info.kind == SELFMON_EVENT_CORE || !find_switch_page(state)))
 			map_member(set, i, 0);
 	}
 	watch_switches(state);
 	state->mapped = true;
-	smi_assign_caches(set);
+	smi_assign_paths(set);
 }
 
 int smi_map_evsel(struct selfmon_set *set, unsigned pages)
@@ -210,9 +216,12 @@ int smi_map_evsel(struct selfmon_set *set, unsigned pages)
 				"cannot map \"%s\" with %u pages, so it reads through read(2): %s",
 				state->members[0].info.name, pages, state->map_failure);
 	*state->map_failure = '\0';
+	/* An account has no page, but the caller may want one to look at. */
+	if (state->members[0].account && smi_owns(state))
+		map_watch(state, pages);
 	watch_switches(state);
 	state->mapped = true;
-	smi_assign_caches(set);
+	smi_assign_paths(set);
 	return 0;
 }
 
@@ -220,10 +229,10 @@ void smi_unmap(struct selfmon_set *set)
 {
 	struct smi_state *state = set->state;
 
-	smi_caches_outdate(set);
+	smi_plan_outdate(set);
 	for (size_t i = 0; i < state->size; i++)
 		unmap_member(&state->members[i]);
 	unmap_counter(&state->watch);
 	state->mapped = false;
-	smi_assign_caches(set);
+	smi_assign_paths(set);
 }

@@ -1,62 +1,68 @@
 /* SPDX-License-Identifier: MIT */
-/* Opens a set's perf events, disabled, in groups that fit the PMU. */
+/* Opens a set's perf events, disabled, in groups that fit the PMU; or accounts in their place. */
 #include <unistd.h>
 
 #include "counter/state.h"
-#include "event/causes.h"
 #include "event/event.h"
 
 #define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 enum {
-	FORMAT_LOST = 1 << 4, /* older headers lack it */
-	FIRST_SLOT = 3        /* a group's values follow their number and the two times */
+	FORMAT_LOST = 1 << 4 /* older headers lack it */
 };
 
 struct group {
-	int leader; /* -1 while it is empty */
-	unsigned size, number;
+	const struct smi_counter *leader; /* NULL while it is empty */
+	unsigned number;
 };
-
-#define NO_GROUP ((struct group){ .leader = -1 })
 
 struct opener {
 	struct smi_state *state;
+	const struct selfmon_event *event; /* being opened */
 	unsigned groups;
 	struct group software, topdown;
 	struct group implicit[SELFMON_MAX_CORE_TYPES], braced[SELFMON_MAX_CORE_TYPES];
 	unsigned braces; /* the {group} that braced is for */
 	bool watchdog;
-	int reserve[SELFMON_MAX_CORE_TYPES]; /* stands in for the watchdog in each implicit group */
+	/* Stands in for the watchdog in each implicit group. */
+	struct smi_descriptor spare[SELFMON_MAX_CORE_TYPES];
 };
 
-static void release_reserve(struct opener *opener, unsigned type)
+/* A fork in another thread may keep the spare in its group. Disabled, it takes no counter. */
+static void release_spare(struct opener *opener, unsigned type)
 {
-	if (opener->reserve[type] >= 0)
-		close(opener->reserve[type]);
-	opener->reserve[type] = -1;
+	smi_stop_and_close(&opener->spare[type]);
+}
+
+static int open_in(struct opener *opener, const struct group *group, struct perf_event_attr *attr)
+{
+	opener->state->called_perf = true;
+	return smi_open_event(opener->event, attr,
+			      group->leader ? group->leader->descriptor.number : -1);
 }
 
 /* Samples lost since the last drain are in no record; from Linux 6.0 read(2) has them. */
-static int open_with_losses(struct perf_event_attr *attr)
+static int open_with_losses(struct opener *opener, const struct group *group,
+			    struct perf_event_attr *attr)
 {
 	int fd;
 
 	attr->read_format |= FORMAT_LOST;
-	fd = smi_open_attribute(attr, -1);
+	fd = open_in(opener, group, attr);
 	if (fd != -EINVAL)
 		return fd;
 	attr->read_format &= ~(uint64_t)FORMAT_LOST;
-	return smi_open_attribute(attr, -1);
+	return open_in(opener, group, attr);
 }
 
 /* Only the leader is disabled: enabled any other way, software members can stay at 0. */
 static int join(struct opener *opener, struct group *group, struct perf_event_attr attr,
 		struct smi_counter *counter)
 {
-	bool leads = group->leader < 0;
+	bool leads = !group->leader;
 	bool grouped = opener->state->size > 1 || group == &opener->topdown;
 	bool sampled = attr.sample_period && attr.sample_period != SMI_ENDLESS_PERIOD;
+	struct smi_descriptor descriptor;
 	int fd;
 
 	attr.disabled = leads;
@@ -67,19 +73,24 @@ static int join(struct opener *opener, struct group *group, struct perf_event_at
 	attr.enable_on_exec = leads && grouped && group != &opener->software;
 	attr.pinned &= leads;
 	attr.exclusive &= leads;
-	attr.read_format = TIMES | (grouped ? PERF_FORMAT_GROUP : 0);
-	fd = sampled && !grouped ? open_with_losses(&attr)
-				 : smi_open_attribute(&attr, group->leader);
+	attr.read_format = TIMES | (grouped ? PERF_FORMAT_GROUP | PERF_FORMAT_ID : 0);
+	fd = sampled && !grouped ? open_with_losses(opener, group, &attr)
+				 : open_in(opener, group, &attr);
 	if (fd < 0)
 		return fd;
+	descriptor = smi_descriptor_of_event(fd);
+	/* A filter that forbids ioctl leaves no way to enable the event, or to recognise it. */
+	if (!descriptor.identity) {
+		close(fd);
+		return -EPERM;
+	}
 	if (leads)
-		*group = (struct group){ .leader = fd, .number = opener->groups++ };
-	*counter = (struct smi_counter){ .fd = fd,
+		*group = (struct group){ .leader = counter, .number = opener->groups++ };
+	*counter = (struct smi_counter){ .descriptor = descriptor,
 					 .leader = group->leader,
-					 .pinned = attr.pinned,
-					 .identity = smi_descriptor_identity(fd),
-					 .slot = grouped ? FIRST_SLOT + group->size : 0 };
-	group->size++;
+					 .id = descriptor.identity,
+					 .grouped = grouped,
+					 .pinned = attr.pinned };
 	if (sampled)
 		opener->state->sample_attr = attr;
 	return 0;
@@ -92,19 +103,19 @@ static int join(struct opener *opener, struct group *group, struct perf_event_at
 static int join_implicit(struct opener *opener, unsigned type, struct perf_event_attr attr,
 			 struct smi_counter *counter)
 {
-	struct group *group = &opener->implicit[type], fresh = NO_GROUP;
+	struct group *group = &opener->implicit[type], fresh = { 0 };
 	int result = join(opener, group, attr, counter);
 
-	if (group->leader >= 0 && (result == -EINVAL || result == -ENOSPC)) {
+	if (group->leader && (result == -EINVAL || result == -ENOSPC)) {
 		result = join(opener, &fresh, attr, counter);
 		if (!result) {
-			release_reserve(opener, type);
+			release_spare(opener, type);
 			*group = fresh;
 		}
 	}
 	attr.disabled = 0;
-	if (!result && opener->watchdog && opener->reserve[type] < 0)
-		opener->reserve[type] = smi_open_attribute(&attr, group->leader);
+	if (!result && opener->watchdog && !opener->spare[type].identity)
+		opener->spare[type] = smi_descriptor_of_event(open_in(opener, group, &attr));
 	return result;
 }
 
@@ -113,10 +124,10 @@ static int open_core_counter(struct opener *opener, const struct selfmon_event *
 {
 	unsigned type = event->core_types[index];
 	struct perf_event_attr attr = event->attrs[index];
-	struct group alone = NO_GROUP, *group = &opener->implicit[type];
+	struct group alone = { 0 }, *group = &opener->implicit[type];
 	int result;
 
-	if (member->cacheable)
+	if (member->plannable)
 		smi_arch_request_access(&attr);
 	if (event->group)
 		group = &opener->braced[type];
@@ -140,16 +151,16 @@ static int open_core(struct opener *opener, const struct selfmon_event *event,
 
 	if (event->group != opener->braces)
 		for (unsigned type = 0; type < SELFMON_MAX_CORE_TYPES; type++)
-			opener->braced[type] = NO_GROUP;
+			opener->braced[type] = (struct group){ 0 };
 	opener->braces = event->group;
 	for (unsigned i = 0; i < event->attr_count; i++) {
 		result = open_core_counter(opener, event, i, member);
 		/* ARM64 refuses user access to a 64-bit counter that it has to chain. */
-		if (result == -EOPNOTSUPP && member->cacheable && !opened) {
-			member->cacheable = false;
+		if (result == -EOPNOTSUPP && member->plannable && !opened) {
+			member->plannable = false;
 			result = open_core_counter(opener, event, i, member);
 		}
-		if (result && result != -ENOENT && result != -EOPNOTSUPP)
+		if (result && !smi_core_type_lacks(event, i, -result))
 			return result;
 		opened += !result;
 	}
@@ -163,74 +174,49 @@ static int open_topdown(struct opener *opener, const struct selfmon_event *event
 	struct smi_counter *slots = &opener->state->slots;
 	struct perf_event_attr leader;
 	bool is_slots = smi_event_topdown_leader(event, &leader);
-	int result = slots->fd < 0 ? join(opener, &opener->topdown, leader, slots) : 0;
+	int result = !slots->leader ? join(opener, &opener->topdown, leader, slots) : 0;
 
 	member->info.group = opener->topdown.number;
 	if (result || !is_slots)
 		return result ? result
 			      : join(opener, &opener->topdown, event->attrs[0], member->counters);
 	member->counters[0] = *slots;
-	member->counters[0].fd = -1;
+	member->counters[0].descriptor = (struct smi_descriptor){ 0 };
 	return 0;
 }
 
-static int open_logged(struct opener *opener, struct perf_event_attr attr,
-		       const struct selfmon_event *const *events, struct smi_member *member)
+static int open_software(struct opener *opener, const struct selfmon_event *event,
+			 struct smi_member *member)
 {
-	struct smi_switch_log *log = &opener->state->log;
-	bool migrations = false;
-	int result = 0;
-
-	for (size_t i = 0; i < opener->state->size; i++)
-		migrations |= events[i]->kind == SELFMON_EVENT_MIGRATIONS;
-	if (log->fd < 0)
-		result = smi_switch_log_open(log, migrations);
-	if (result) {
-		smi_switch_log_close(log, false);
-		return result == -EMFILE || result == -ENFILE ? result : -EACCES;
-	}
-	/* This event stays 0, but has the times and the page. */
-	attr.exclude_kernel = 1;
-	result = join(opener, &opener->software, attr, member->counters);
-	member->logged = !result;
-	return result;
-}
-
-static int open_software(struct opener *opener, const struct selfmon_event *const *events,
-			 size_t index)
-{
-	struct smi_member *member = &opener->state->members[index];
-	struct perf_event_attr attr = events[index]->attrs[0], ring;
+	struct perf_event_attr attr = event->attrs[0], ring;
 	int result = -EINVAL;
 
 	attr.pinned = attr.exclusive = 0;
-	if (smi_kind_needs_ring(member->info.kind) && member->cacheable) {
-		/* Mapping a ring sets the period to 1; till then this costs what plain counting
-		 * does. */
+	if (smi_kind_needs_ring(member->info.kind) && member->plannable) {
+		/*
+		 * Mapping a ring sets the period to 1; till then this costs what plain counting
+		 * does.
+		 */
 		ring = attr;
 		ring.sample_period = SMI_ENDLESS_PERIOD;
 		ring.watermark = 1;
 		ring.wakeup_watermark = UINT32_MAX;
 		result = join(opener, &opener->software, ring, member->counters);
-		member->cacheable = !result;
+		member->plannable = !result;
 	}
 	if (result)
 		result = join(opener, &opener->software, attr, member->counters);
-	if (result == -EACCES && (member->info.kind == SELFMON_EVENT_SWITCHES ||
-				  member->info.kind == SELFMON_EVENT_MIGRATIONS))
-		result = open_logged(opener, attr, events, member);
 	member->info.group = opener->software.number;
 	return result;
 }
 
-static int open_member(struct opener *opener, const struct selfmon_event *const *events,
-		       size_t index)
+static int open_by_perf(struct opener *opener, const struct selfmon_event *event,
+			struct smi_member *member)
 {
-	const struct selfmon_event *event = events[index];
-	struct smi_member *member = &opener->state->members[index];
-	struct group alone = NO_GROUP;
+	struct group alone = { 0 };
 	int result;
 
+	opener->event = event;
 	if (!event->attr_count)
 		return event->status == SELFMON_DENIED ? -EACCES : -EOPNOTSUPP;
 	if (event->kind == SELFMON_EVENT_CORE)
@@ -238,47 +224,96 @@ static int open_member(struct opener *opener, const struct selfmon_event *const 
 	if (event->kind == SELFMON_EVENT_TOPDOWN)
 		return open_topdown(opener, event, member);
 	if (event->kind != SELFMON_EVENT_OTHER && !member->sampling)
-		return open_software(opener, events, index);
+		return open_software(opener, event, member);
 	result = join(opener, &alone, event->attrs[0], member->counters);
 	member->info.group = alone.number;
 	return result;
 }
 
-static int note_failure(struct smi_state *state, const struct selfmon_event *event,
-			struct smi_member *member, int error)
+static int open_account(struct opener *opener, size_t index, enum smi_account account)
 {
-	int status = selfmon_event_explain(event, error);
+	struct smi_state *state = opener->state;
+	struct smi_member *member = &state->members[index];
+	int result = smi_accounts_add(&state->accounts, account);
 
-	if (status < 0)
-		return status;
-	if (!state->opts.keep_failed)
-		return status == SELFMON_DENIED ? -EACCES : -EOPNOTSUPP;
-	member->cacheable = false;
-	member->info.status = (enum selfmon_status)status;
-	member->info.path = SELFMON_PATH_NONE;
-	member->info.reason = smi_state_keep(state, selfmon_last_error());
+	if (result)
+		return result;
+	state->account_members |= SMI_BIT(index);
+	member->account = account;
+	member->software_pmu = false;
+	member->info.modes = SMI_BOTH_MODES;
+	member->info.source =
+		account == SMI_MIGRATIONS ? SELFMON_FROM_PERF : SELFMON_FROM_SCHEDULER;
+	member->info.group = opener->software.number;
+	member->plannable = !member->info.reason && member->info.kind != SELFMON_EVENT_FAULTS;
+	if (member->info.kind == SELFMON_EVENT_FAULTS)
+		member->info.reason =
+			"the scheduler's count of faults takes a system call; with perf "
+			"events a ring would spare it";
 	return 0;
 }
 
-int smi_open_members(struct smi_state *state, const struct selfmon_event *const *events)
+/* Gives the error of perf, unless an account stands in. */
+static int fall_back(struct opener *opener, const struct selfmon_event *event, size_t index,
+		     bool to_scheduler, int error)
 {
-	struct opener opener = { .state = state, .software = NO_GROUP, .topdown = NO_GROUP };
+	enum smi_account account = to_scheduler ? smi_account_of(event) : SMI_NO_ACCOUNT;
+	int result;
+
+	if (error == -EACCES && event->kind == SELFMON_EVENT_MIGRATIONS &&
+	    !opener->state->members[index].sampling)
+		account = SMI_MIGRATIONS;
+	if (!account || !smi_is_refusal(-error))
+		return error;
+	result = open_account(opener, index, account);
+	return !result || result == -EMFILE || result == -ENFILE ? result : error;
+}
+
+void smi_member_give_up(struct smi_state *state, size_t index, enum selfmon_status status,
+			const char *reason)
+{
+	struct smi_member *member = &state->members[index];
+
+	state->counted_members &= ~SMI_BIT(index);
+	member->plannable = false;
+	member->info.status = status;
+	member->info.path = SELFMON_PATH_NONE;
+	member->info.reason = reason;
+}
+
+static int open_member(struct opener *opener, const struct selfmon_event *event, size_t index,
+		       const uint64_t *scheduled)
+{
+	struct smi_state *state = opener->state;
+	int result;
+
+	if (scheduled && *scheduled & SMI_BIT(index))
+		return open_account(opener, index, smi_account_of(event));
+	result = open_by_perf(opener, event, &state->members[index]);
+	if (result)
+		result = fall_back(opener, event, index, !scheduled, result);
+	if (result)
+		result = selfmon_event_explain(event, -result);
+	if (result <= 0 || !state->opts.keep_failed)
+		return smi_errno_of_status(result);
+	smi_member_give_up(state, index, (enum selfmon_status)result,
+			   smi_state_keep(state, selfmon_last_error()));
+	return 0;
+}
+
+int smi_open_members(struct smi_state *state, const struct selfmon_event *const *events,
+		     const uint64_t *scheduled)
+{
+	struct opener opener = { .state = state };
 	size_t core_events = 0;
 	int result = 0;
 
-	for (unsigned type = 0; type < SELFMON_MAX_CORE_TYPES; type++) {
-		opener.implicit[type] = opener.braced[type] = NO_GROUP;
-		opener.reserve[type] = -1;
-	}
 	for (size_t i = 0; i < state->size; i++)
 		core_events += state->members[i].info.kind == SELFMON_EVENT_CORE;
 	opener.watchdog = core_events > 1 && smi_nmi_watchdog_is_on();
-	for (size_t i = 0; !result && i < state->size; i++) {
-		result = open_member(&opener, events, i);
-		if (result)
-			result = note_failure(state, events[i], &state->members[i], -result);
-	}
+	for (size_t i = 0; !result && i < state->size; i++)
+		result = open_member(&opener, events[i], i, scheduled);
 	for (unsigned type = 0; type < SELFMON_MAX_CORE_TYPES; type++)
-		release_reserve(&opener, type);
+		release_spare(&opener, type);
 	return result;
 }

@@ -1,206 +1,322 @@
 /* SPDX-License-Identifier: MIT */
-/* The reads that are not inline: first the caches as they are, then refreshed, then the kernel. */
-#define SELFMON_HOT_UNROLL_
-
-#include "counter/read.h"
-
+/*
+ * The reads that are not inline. They follow the plan as it is, then a refreshed one, and ask the
+ * kernel for whatever is left. follow() is compiled once for each shape that a plan can have.
+ */
 #include <selfmon/evsel.h>
 
 #include "base/count.h"
+#include "counter/state.h"
 
 enum {
 	/* A tracer switches the thread out at every step, and then no refresh lasts. */
-	REFRESH_TRIES = 2
+	TRIES = 3,
+	UNROLLED_REGISTERS = 4,
+	STALE = -1
 };
 
-SMI_ALWAYS_INLINE void count_from_cache(const struct smi_cached *cached, uint64_t value,
-					uint64_t time, struct selfmon_count *count)
+enum words {
+	NO_WORDS,
+	WORDS,
+	WORDS_AND_CLOCK
+};
+
+struct shape {
+	size_t registers; /* their number, or SMI_ANY */
+	enum words words;
+	bool guarded, counts;
+	bool general; /* may call the C library for the time */
+};
+
+static enum words words_of(const struct smi_plan *plan)
 {
-	count->value = value;
-	count->enabled_ns = cached->enabled_base + (time >> SMI_CLOCK_SHIFT);
-	count->running_ns = count->enabled_ns - cached->gap;
-	count->estimate = value;
-	count->status = SELFMON_EXACT;
-	if (SMI_UNLIKELY(cached->gap)) {
-		/* It is on the PMU now, however far the extrapolated time lags. */
-		if ((int64_t)count->running_ns < 1) {
-			count->running_ns = 1;
-			count->enabled_ns = cached->gap + 1;
-		}
-		smi_count_scale(count);
-	}
+	return plan->has_clock ? WORDS_AND_CLOCK : plan->software.members ? WORDS : NO_WORDS;
 }
 
-/* Reads one cache, and with counts its times too. Returns the status, or -1 if it is stale. */
-SMI_ALWAYS_INLINE int try_cache(struct selfmon_set *set, bool hardware, uint64_t *values,
-				struct selfmon_count *counts)
+SMI_ALWAYS_INLINE void put(const struct smi_plan *plan, struct shape shape, void *out, size_t slot,
+			   uint64_t value, uint64_t time)
 {
-	const struct smi_cache *cache = hardware ? &set->hardware : &set->software;
-	uint64_t stamp, time = 0;
+	struct selfmon_count *count = (struct selfmon_count *)out + slot;
+
+	if (!shape.counts) {
+		((uint64_t *)out)[slot] = value;
+		return;
+	}
+	count->value = count->estimate = value;
+	count->enabled_ns = count->running_ns = plan->times[slot].base + (time >> SMI_CLOCK_SHIFT);
+	count->status = SELFMON_EXACT;
+}
+
+SMI_ALWAYS_INLINE void put_word(const struct smi_plan *plan, struct shape shape, void *out,
+				const struct smi_plan_word *word, uint64_t time)
+{
+	put(plan, shape, out, word->slot, word->base + (*word->source >> SMI_CLOCK_SHIFT), time);
+}
+
+/* Most sets have one or two, for which a loop would cost as much as the words do. */
+SMI_ALWAYS_INLINE void put_words(const struct smi_plan *plan, struct shape shape, void *out,
+				 uint64_t time)
+{
+	size_t count = plan->word_count;
+
+	put_word(plan, shape, out, &plan->words[0], time);
+	if (count > 1)
+		put_word(plan, shape, out, &plan->words[1], time);
+	for (size_t i = 2; i < count; i++)
+		put_word(plan, shape, out, &plan->words[i], time);
+}
+
+/* The counter is on the PMU now, however far the extrapolated time lags. */
+static inline void scale(struct selfmon_count *count, uint64_t gap)
+{
+	if (!gap)
+		return;
+	if ((int64_t)(count->enabled_ns - gap) < 1)
+		count->enabled_ns = gap + 1;
+	count->running_ns = count->enabled_ns - gap;
+	smi_count_scale(count);
+}
+
+SMI_ALWAYS_INLINE bool take_time(struct smi_plan *plan, struct shape shape, uint64_t *time)
+{
+	if (shape.general)
+		*time = smi_clock_now(&plan->clock);
+	return shape.general || smi_clock_try(&plan->clock, time);
+}
+
+/* Returns the status, or STALE. The time comes first, so that the checks that follow cover it. */
+SMI_ALWAYS_INLINE int follow(struct smi_plan *plan, struct shape shape, uint64_t stamp, void *out)
+{
+	size_t count = smi_or_else(shape.registers, plan->register_count);
+	uint64_t values[SELFMON_HOT_COUNTERS], time = 0;
+	bool has_clock = shape.words == WORDS_AND_CLOCK;
 	int status;
 
-	if (!smi_cache_enter(cache, &stamp) || (counts && !cache->timed))
-		return -1;
-	if (counts || (!hardware && set->has_clock))
-		time = smi_clock_now(&set->clock);
-	if (hardware ? !smi_hardware_read(set, set->critical_section, stamp, cache->mask,
-					  set->hardware_count, values)
-		     : !smi_software_read(set, stamp, time, cache->mask, values))
-		return -1;
-	status = hardware ? set->hardware_status : SELFMON_EXACT;
-	SMI_FOR_EACH_BIT(i, counts ? cache->mask : 0)
-		count_from_cache(&set->cached[i], values[i], time, &counts[i]);
-	return smi_cache_holds(cache, stamp) ? status : -1;
-}
+	if ((shape.counts || has_clock) && !take_time(plan, shape, &time))
+		return STALE;
+	if (has_clock)
+		plan->now = time = time > plan->shown ? time : plan->shown;
+	if (!smi_plan_read_registers(plan, stamp, count, shape.guarded, SMI_DENSE(values)))
+		return STALE;
+	SMI_UNROLLED_FOR(i, count)
+		put(plan, shape, out, shape.words ? plan->register_slots[i] : i, values[i], time);
+	SELFMON_HOT_BARRIER();
+	if (shape.words)
+		put_words(plan, shape, out, time);
+	status = count ? plan->status : SELFMON_EXACT;
+	for (size_t i = 0; shape.counts && SMI_UNLIKELY(status) && i < count; i++) {
+		size_t slot = shape.words ? plan->register_slots[i] : i;
 
-static SMI_NOINLINE int refresh_and_try(struct selfmon_set *set, bool hardware, uint64_t *values,
-					struct selfmon_count *counts)
-{
-	struct smi_cache *cache = hardware ? &set->hardware : &set->software;
-	smi_cache_filler *fill = hardware ? smi_hardware_fill : smi_software_fill;
-	int status = -1;
-
-	for (int tries = 0;
-	     status < 0 && tries < REFRESH_TRIES && smi_cache_refresh(set, cache, fill, counts);
-	     tries++)
-		status = try_cache(set, hardware, values, counts);
+		scale((struct selfmon_count *)out + slot, plan->times[slot].gap);
+	}
+	if ((shape.words && !smi_words_stand_still(plan->signs, 2, &plan->sign_sum)) ||
+	    !smi_plan_has_stamp(plan, stamp))
+		return STALE;
+	if (has_clock)
+		plan->shown = time;
 	return status;
 }
 
-SMI_ALWAYS_INLINE int read_cache(struct selfmon_set *set, bool hardware, uint64_t *values,
-				 struct selfmon_count *counts)
+SMI_ALWAYS_INLINE bool take_stamp(const struct smi_plan *plan, uint64_t *stamp)
 {
-	int status = try_cache(set, hardware, values, counts);
-
-	return SMI_LIKELY(status >= 0) ? status : refresh_and_try(set, hardware, values, counts);
+	*stamp = SMI_LOAD(plan->stamp);
+	SELFMON_HOT_BARRIER();
+	return SMI_LIKELY(*stamp >> SMI_STAMP_SHIFT == smi_thread_token);
 }
 
-static SMI_NOINLINE int read_kernel(struct selfmon_set *set, uint64_t mask, uint64_t *values,
-				    struct selfmon_count *counts)
+static bool has_times(const struct smi_plan *plan)
+{
+	return (!plan->registers.members || plan->registers.timed) &&
+	       (!plan->software.members || plan->software.timed);
+}
+
+/* Follows a plan of any shape, and gives the members that it has read. */
+static int follow_any(struct smi_plan *plan, bool counts, void *out, uint64_t *members)
+{
+	uint64_t stamp;
+
+	if (!take_stamp(plan, &stamp) || (counts && !has_times(plan)))
+		return STALE;
+	*members = smi_plan_members(plan);
+	return follow(plan,
+		      (struct shape){ SMI_ANY, words_of(plan), plan->rseq_word, counts, true },
+		      stamp, out);
+}
+
+/* Returns the status of the members that the plan could read, which may be none. */
+static int read_by_plan(struct selfmon_set *set, bool counts, void *out, uint64_t *members)
+{
+	uint64_t possible = set->state->register_members | set->state->word_members;
+	int status = STALE;
+
+	if (smi_owns(set->state) && possible && smi_plan_members(&set->plan) == possible &&
+	    !smi_software_is_old(set))
+		status = follow_any(&set->plan, counts, out, members);
+	for (int tries = 1; status == STALE && possible && tries <= TRIES &&
+			    smi_plan_refresh(set, counts, tries < TRIES);
+	     tries++)
+		status = follow_any(&set->plan, counts, out, members);
+	if (status == STALE)
+		*members = 0;
+	return status == STALE ? SELFMON_EXACT : status;
+}
+
+static int read_by_kernel(struct selfmon_set *set, bool counts, void *out, uint64_t members)
 {
 	struct smi_reading *readings = SMI_READINGS(set);
-	int worst = smi_kernel_read(set, mask, SMI_ALL_CORE_TYPES, readings);
+	int worst = smi_kernel_read(set, members, counts, readings);
 
-	SMI_FOR_EACH_BIT(i, worst ? 0 : mask) {
-		struct selfmon_count own, *count = counts ? &counts[i] : &own;
+	SMI_FOR_EACH_BIT(i, worst ? 0 : members) {
+		struct selfmon_count own, *count = counts ? (struct selfmon_count *)out + i : &own;
 
 		smi_member_count(set->state, i, &readings[i], count);
-		values[i] = count->value;
+		if (!counts)
+			((uint64_t *)out)[i] = count->value;
 		worst = (int)count->status > worst ? (int)count->status : worst;
 	}
 	return worst;
 }
 
-SMI_ALWAYS_INLINE int read_any(struct selfmon_set *set, uint64_t *values,
-			       struct selfmon_count *counts, size_t n)
+static SMI_NOINLINE int read_slowly(struct selfmon_set *set, void *out, size_t n, bool counts)
 {
-	int status = smi_set_check(set), hardware = -1;
-	uint64_t left;
+	int status = smi_set_check(set), rest, tries = 0;
+	uint64_t left, done;
 
 	if (status)
 		return status;
-	if (n != set->size)
+	if (!out)
+		return smi_fail_static(EINVAL, "the place for the counts is NULL");
+	if (n != set->plan.size)
 		return smi_fail_static(
 			EINVAL, "n is not the number of events in the set: use selfmon_set_size()");
-	left = smi_all_members(n);
-	if (set->state->opts.fenced)
+	if (set->plan.fenced)
 		smi_arch_fence();
-	if (set->hardware.mask)
-		hardware = read_cache(set, true, values, counts);
-	if (hardware >= 0)
-		left &= ~set->hardware.mask;
-	if (set->software.mask && !read_cache(set, false, values, counts))
-		left &= ~set->software.mask;
-	if (left)
-		status = read_kernel(set, left, values, counts);
-	if (set->state->opts.fenced)
+	/*
+	 * A counter that has no descriptor and came back on the PMU just now is for the plan again.
+	 */
+	do {
+		status = read_by_plan(set, counts, out, &done);
+		left = smi_all_members(n) & ~done;
+		rest = left ? read_by_kernel(set, counts, out, left) : 0;
+	} while (rest == SELFMON_NOT_COUNTED && ++tries < TRIES && smi_is_on_pmu(set->state, left));
+	if (set->plan.fenced)
 		smi_arch_fence();
-	return status >= 0 && hardware > status ? hardware : status;
+	if (rest < 0)
+		return rest;
+	return counts ? 0 : status > rest ? status : rest;
 }
 
-static SMI_NOINLINE int read_any_values(struct selfmon_set *set, uint64_t *values, size_t n)
+static SMI_NOINLINE int values_slowly(struct smi_plan *plan, void *out, size_t n, uint64_t stamp)
 {
-	return read_any(set, values, NULL, n);
+	(void)stamp;
+	return read_slowly(smi_set_of(plan), out, n, false);
 }
 
-SMI_ALWAYS_INLINE int read_hardware(struct selfmon_set *set, uint64_t *values, size_t n)
+static SMI_NOINLINE int counts_slowly(struct smi_plan *plan, void *out, size_t n, uint64_t stamp)
+{
+	(void)stamp;
+	return read_slowly(smi_set_of(plan), out, n, true);
+}
+
+#define DEFINE_READER(registers, words, guarded, counts)                                           \
+	static int read_##registers##_##words##guarded##counts(struct smi_plan *plan, void *out,   \
+							       size_t n, uint64_t stamp)           \
+	{                                                                                          \
+		struct shape shape = { registers, words, guarded, counts, false };                 \
+		int status = follow(plan, shape, stamp, out);                                      \
+                                                                                                   \
+		(void)n;                                                                           \
+		if (SMI_UNLIKELY(status == STALE))                                                 \
+			return ((counts) ? counts_slowly : values_slowly)(plan, out, plan->size,   \
+									  0);                      \
+		return (counts) ? 0 : status;                                                      \
+	}
+#define LIST_READER(registers, words, guarded, counts) read_##registers##_##words##guarded##counts,
+
+/* In the order in which smi_choose_readers() counts. */
+#define BY_COUNTS(X, ...) X(__VA_ARGS__, 0) X(__VA_ARGS__, 1)
+#define BY_GUARD(X, ...) BY_COUNTS(X, __VA_ARGS__, 0) BY_COUNTS(X, __VA_ARGS__, 1)
+#define BY_WORDS(X, n) BY_GUARD(X, n, 0) BY_GUARD(X, n, 1) BY_GUARD(X, n, 2)
+#define SHAPES(X)                                                                                  \
+	BY_WORDS(X, 0) BY_WORDS(X, 1) BY_WORDS(X, 2) BY_WORDS(X, 3) BY_WORDS(X, 4) BY_WORDS(X, any)
+
+static const size_t any = SMI_ANY;
+
+SHAPES(DEFINE_READER)
+
+SMI_ALWAYS_INLINE int read_fenced(struct smi_plan *plan, void *out, size_t n, uint64_t stamp,
+				  bool counts)
 {
 	int status;
 
-	if (set->hardware.alone == n &&
-	    smi_hardware_try(set, n == 1 ? 1 : set->hardware.mask, n, values, &status))
-		return status;
-	return read_any_values(set, values, n);
+	smi_arch_fence();
+	status = (counts ? plan->unfenced_counts : plan->unfenced_values)(plan, out, n, stamp);
+	smi_arch_fence();
+	return status;
 }
 
-static SMI_NOINLINE int read_one_hardware(struct selfmon_set *set, uint64_t *value)
+static int values_fenced(struct smi_plan *plan, void *out, size_t n, uint64_t stamp)
 {
-	return read_hardware(set, value, 1);
+	return read_fenced(plan, out, n, stamp, false);
 }
 
-static SMI_NOINLINE int read_more_hardware(struct selfmon_set *set, uint64_t *values, size_t n)
+static int counts_fenced(struct smi_plan *plan, void *out, size_t n, uint64_t stamp)
 {
-	return n ? read_hardware(set, values, n) : read_any_values(set, values, n);
+	return read_fenced(plan, out, n, stamp, true);
 }
 
-/* A set that one cache serves has a function to itself, which need save no registers. */
-SMI_ALWAYS_INLINE int read_values(struct selfmon_set *set, uint64_t *values, size_t n)
+void smi_choose_readers(struct smi_plan *plan)
 {
-	uint64_t time;
+	static smi_reader *const readers[] = { SHAPES(LIST_READER) };
+	size_t registers = smi_least(plan->register_count, UNROLLED_REGISTERS + 1);
+	smi_reader *const *pair =
+		&readers[((registers * 3 + words_of(plan)) * 2 + smi_plan_is_guarded(plan)) * 2];
+	bool whole = smi_plan_members(plan) == smi_all_members(plan->size);
 
-	if (set->software.alone != n || !n)
-		return n == 1 ? read_one_hardware(set, values) : read_more_hardware(set, values, n);
-	if (smi_software_try(set, n == 1 ? 1 : set->software.mask, values, false, &time))
-		return 0;
-	return read_any_values(set, values, n);
+	plan->unfenced_values = whole ? pair[0] : values_slowly;
+	plan->unfenced_counts = whole && has_times(plan) ? pair[1] : counts_slowly;
+	plan->read_values = plan->fenced ? values_fenced : plan->unfenced_values;
+	plan->read_counts = plan->fenced ? counts_fenced : plan->unfenced_counts;
+}
+
+/* The stamp is taken before the reader, so a refresh in between makes the read start again. */
+SMI_ALWAYS_INLINE int read_set(struct selfmon_set *set, void *out, size_t n, bool counts)
+{
+	struct smi_plan *plan = &set->plan;
+	uint64_t stamp;
+	bool own = take_stamp(plan, &stamp);
+	smi_reader *reader = counts ? plan->read_counts : plan->read_values;
+
+	if (SMI_UNLIKELY(!own || n != plan->size)) {
+		reader = counts ? counts_slowly : values_slowly;
+		/* With a second call, the compiler would copy the arguments aside for it. */
+		__asm__ volatile("" : "+r"(reader));
+	}
+	return reader(plan, out, n, stamp);
 }
 
 int selfmon_set_read_slow(struct selfmon_set *set, uint64_t *values, size_t n)
 {
-	return read_values(set, values, n);
+	return read_set(set, values, n, false);
 }
 
 int selfmon_evsel_read_slow(struct selfmon_evsel *evsel, uint64_t *value)
 {
-	return read_values((struct selfmon_set *)evsel, value, 1);
+	return read_set((struct selfmon_set *)evsel, value, 1, false);
 }
 
-SMI_NOINLINE int selfmon_set_count(struct selfmon_set *set, struct selfmon_count *counts, size_t n)
+SMI_ALWAYS_INLINE int count_set(struct selfmon_set *set, struct selfmon_count *counts, size_t n)
 {
-	uint64_t values[SELFMON_MAX_EVENTS];
-	int result = counts ? read_any(set, values, counts, n)
-			    : smi_fail_static(EINVAL, "the place for the counts is NULL");
-
-	return result < 0 ? result : 0;
+	return SMI_LIKELY(set && counts) ? read_set(set, counts, n, true)
+					 : read_slowly(set, counts, n, true);
 }
 
-SMI_ALWAYS_INLINE int count_one(struct selfmon_set *set, bool guarded, struct selfmon_count *count)
+int selfmon_set_count(struct selfmon_set *set, struct selfmon_count *counts, size_t n)
 {
-	uint64_t stamp, time, value;
-
-	if (!smi_cache_enter(&set->hardware, &stamp) || !set->hardware.timed ||
-	    !smi_clock_try(&set->clock, &time))
-		return selfmon_set_count(set, count, 1);
-	/* Finished now, the time takes one register and not three, and none has to be saved. */
-	__asm__ volatile("" : "+r"(time));
-	if (smi_hardware_read(set, guarded, stamp, 1, 1, &value)) {
-		count_from_cache(set->cached, value, time, count);
-		if (smi_cache_holds(&set->hardware, stamp))
-			return 0;
-	}
-	return selfmon_set_count(set, count, 1);
-}
-
-static SMI_NOINLINE int count_one_guarded(struct selfmon_set *set, struct selfmon_count *count)
-{
-	return count_one(set, true, count);
+	return count_set(set, counts, n);
 }
 
 int selfmon_evsel_count(struct selfmon_evsel *evsel, struct selfmon_count *count)
 {
-	struct selfmon_set *set = (struct selfmon_set *)evsel;
-
-	if (!set || !set->hardware.alone)
-		return selfmon_set_count(set, count, 1);
-	return set->critical_section ? count_one_guarded(set, count) : count_one(set, false, count);
+	return count_set((struct selfmon_set *)evsel, count, 1);
 }

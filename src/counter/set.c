@@ -2,24 +2,21 @@
 /* The life of a set. */
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/thread.h"
-#include "counter/hardware.h"
+#include "base/wiped.h"
+#include "counter/rseq.h"
 #include "counter/shared.h"
+#include "counter/state.h"
 #include "event/event.h"
 
 enum {
 	MAX_REASON = 1024 /* as long as an error can be */
 };
 
-#define NO_COUNTER ((struct smi_counter){ .fd = -1, .leader = -1 })
-
 static size_t wiped_bytes(void)
 {
-	size_t page_size = (size_t)getpagesize();
-
-	return (sizeof(struct selfmon_set) + page_size - 1) / page_size * page_size;
+	return smi_whole_pages(sizeof(struct selfmon_set));
 }
 
 struct smi_state *smi_kept_state(const struct selfmon_set *set)
@@ -33,14 +30,6 @@ const char *smi_state_keep(struct smi_state *state, const char *text)
 
 	state->text = stpcpy(state->text, text) + 1;
 	return copy;
-}
-
-/* Other records would move the head of a counting ring. */
-static bool writes_other_records(const struct perf_event_attr *attr)
-{
-	return attr->sample_type || attr->mmap || attr->mmap2 || attr->mmap_data || attr->comm ||
-	       attr->task || attr->context_switch || attr->namespaces || attr->ksymbol ||
-	       attr->bpf_event || attr->cgroup || attr->text_poke || attr->write_backward;
 }
 
 /* Why an event has to be read through the kernel even when it is mapped; or NULL. */
@@ -62,12 +51,15 @@ static const char *lasting_obstacle(const struct selfmon_set *set,
 		return "only the kernel can read this kind of event";
 	if (event->kind == SELFMON_EVENT_CORE && attr->precise_ip)
 		return "the CPU may reload a precise event's counter behind the kernel's back";
+	if (event->kind == SELFMON_EVENT_CORE && smi_arch_under_valgrind())
+		return "valgrind cannot run the counter instruction";
 	if (event->kind == SELFMON_EVENT_CORE)
-		return state->mixed && !set->critical_section && !smi_thread_on_one_core_type()
-			       ? "with mixed cores a read needs rseq, which glibc 2.35 registers; "
-				 "or pin the thread to one kind of core"
+		return state->may_be_mixed && !state->rseq_word && !smi_thread_on_one_core_type()
+			       ? "with mixed cores, or no /sys to rule them out, a read needs "
+				 "rseq, "
+				 "which glibc 2.35 registers; or pin the thread to one kind of core"
 			       : NULL;
-	if (attr->sample_period || writes_other_records(attr))
+	if (smi_writes_records(attr))
 		return "its ring holds samples or other records";
 	if (smi_kind_needs_ring(event->kind) && state->opts.plain_faults)
 		return "the option plain_faults is set";
@@ -86,18 +78,17 @@ static void describe_member(struct selfmon_set *set, const struct selfmon_event 
 	member->info.modes = event->modes;
 	member->info.path = SELFMON_PATH_SYSCALL;
 	member->info.reason = obstacle;
-	member->cacheable = !obstacle;
+	member->info.source = SELFMON_FROM_PERF;
+	member->plannable = !obstacle;
 	member->sampling = event->attr_count && event->attrs->sample_period;
 	member->software_pmu = event->attr_count && event->attrs->type == PERF_TYPE_SOFTWARE;
-	for (unsigned type = 0; type < SELFMON_MAX_CORE_TYPES; type++)
-		member->counters[type] = NO_COUNTER;
 }
 
 int smi_set_create(struct selfmon_set **out, const struct selfmon_event *const *events, size_t size,
 		   const struct selfmon_opts *opts)
 {
 	size_t bytes = wiped_bytes() + sizeof(struct smi_state) + size * sizeof(struct smi_member);
-	unsigned core_types = 0;
+	unsigned core_types = 1;
 	struct selfmon_set *set;
 	struct smi_state *state;
 
@@ -106,23 +97,25 @@ int smi_set_create(struct selfmon_set **out, const struct selfmon_event *const *
 
 		bytes += strlen(event->name) + strlen(event->unit) + 2 +
 			 (opts->keep_failed ? MAX_REASON : 0);
-		if (event->kind == SELFMON_EVENT_CORE && !core_types)
+		if (event->kind == SELFMON_EVENT_CORE)
 			core_types = smi_core_type_count();
 	}
 	*out = set = smi_map_wiped(bytes, wiped_bytes());
 	if (!set)
 		return -ENOMEM;
-	set->size = size;
+	set->plan.size = size;
+	set->plan.fenced = opts->fenced;
 	set->state = state = smi_kept_state(set);
 	state->bytes = bytes;
 	state->size = size;
 	state->opts = *opts;
 	state->mixed = core_types > 1;
 	state->core_types = state->mixed ? core_types : 1;
-	state->slots = state->watch = state->keeper = NO_COUNTER;
-	state->log = SMI_SWITCH_LOG_INIT;
+	state->may_be_mixed = core_types != 1;
+	state->counted_members = smi_all_members(size);
 	state->text = (char *)&state->members[size];
-	set->critical_section = state->mixed ? smi_critical_section() : NULL;
+	state->rseq_word = smi_rseq_word();
+	set->plan.rseq_word = state->may_be_mixed ? state->rseq_word : NULL;
 	for (size_t i = 0; i < size; i++)
 		describe_member(set, events[i], &state->members[i]);
 	return smi_owner_attach(set);
@@ -138,7 +131,7 @@ int smi_set_keep_or_close(struct selfmon_set **set, int result)
 }
 
 int smi_set_open_parsed(struct selfmon_set **out, const struct selfmon_event *const *events,
-			size_t size, const struct selfmon_opts *given)
+			size_t size, const struct selfmon_opts *given, const uint64_t *scheduled)
 {
 	SMI_UNCANCELLED;
 	struct selfmon_opts opts;
@@ -149,7 +142,7 @@ int smi_set_open_parsed(struct selfmon_set **out, const struct selfmon_event *co
 	if (!result)
 		result = smi_set_create(out, events, size, &opts);
 	if (!result)
-		result = smi_open_members((*out)->state, events);
+		result = smi_open_members((*out)->state, events, scheduled);
 	return smi_set_keep_or_close(out, result);
 }
 
@@ -197,13 +190,14 @@ int smi_set_open(struct selfmon_set **out, const char *text, const struct perf_e
 	size = selfmon_event_list_size(list);
 	for (size_t i = 0; i < size; i++)
 		events[i] = selfmon_event_list_at(list, i);
-	result = smi_set_open_parsed(out, events, size, given);
+	result = smi_set_open_parsed(out, events, size, given, NULL);
 	selfmon_event_list_free(list);
 	return result;
 }
 
 int smi_set_start(struct selfmon_set **set)
 {
+	smi_set_move_descriptors(*set);
 	return (*set)->state->opts.disabled ? 0
 					    : smi_set_keep_or_close(set, selfmon_set_enable(*set));
 }
@@ -224,27 +218,30 @@ int selfmon_set_open(struct selfmon_set **out, const char *events, const struct 
 int smi_set_open_events(struct selfmon_set **out, const struct selfmon_event *const *events,
 			size_t count, const struct selfmon_opts *opts)
 {
-	int result = smi_set_open_parsed(out, events, count, opts);
+	int result = smi_set_open_parsed(out, events, count, opts, NULL);
 
 	return result ? result : map_and_start(out);
 }
 
 size_t selfmon_set_size(const struct selfmon_set *set)
 {
-	return set ? set->size : 0;
+	return set ? set->plan.size : 0;
 }
 
-/* In a forked child the pages are gone, and their addresses may be in other use. */
-static void close_counter(const struct smi_counter *counter, bool forked)
+/* A forked child does not have the pages, and their addresses may be in other use. */
+void smi_counter_close(struct smi_counter *counter, bool forked)
 {
+	if (forked)
+		smi_descriptor_close(&counter->descriptor);
+	else
+		smi_stop_and_close(&counter->descriptor);
 	if (counter->page && !forked)
 		munmap(counter->page, counter->length);
-	smi_descriptor_close(counter->fd, counter->identity, forked);
+	*counter = (struct smi_counter){ 0 };
 }
 
 void selfmon_set_close(struct selfmon_set *set)
 {
-	SMI_UNCANCELLED;
 	struct smi_state *state;
 	bool forked;
 
@@ -252,14 +249,15 @@ void selfmon_set_close(struct selfmon_set *set)
 		return;
 	state = smi_kept_state(set);
 	forked = !set->state;
-	if (!forked)
+	if (!forked) {
 		smi_owner_detach(set);
+		smi_migration_log_close(&state->accounts.log);
+	}
 	for (size_t i = state->lender ? 0 : state->size; i--;)
 		for (unsigned type = 0; type < state->core_types; type++)
-			close_counter(&state->members[i].counters[type], forked);
-	close_counter(&state->slots, forked);
-	close_counter(&state->watch, forked);
-	close_counter(&state->keeper, forked);
-	smi_switch_log_close(&state->log, forked);
-	munmap(set, state->bytes);
+			smi_counter_close(&state->members[i].counters[type], forked);
+	smi_counter_close(&state->slots, forked);
+	smi_counter_close(&state->watch, forked);
+	smi_counter_close(&state->keeper, forked);
+	smi_unmap_wiped(set, state->bytes);
 }

@@ -6,9 +6,10 @@
 #include <selfmon/evsel.h>
 #include <selfmon/set.h>
 
-#include "base/base.h"
+#include "base/descriptor.h"
 
-/* selfmon_set_open() and selfmon_evsel_open() for parsed events, which need not outlive the call.
+/*
+ * selfmon_set_open() and selfmon_evsel_open() for parsed events, which need not outlive the call.
  */
 SMI_SHARED int smi_set_open_events(struct selfmon_set **out,
 				   const struct selfmon_event *const *events, size_t count,
@@ -16,17 +17,37 @@ SMI_SHARED int smi_set_open_events(struct selfmon_set **out,
 SMI_SHARED int smi_evsel_open_event(struct selfmon_evsel **out, const struct selfmon_event *event,
 				    const struct selfmon_opts *opts);
 
+/*
+ * A set for regions, which is never disabled or reset. The members of the mask come from the
+ * scheduler's accounts, and the others from perf. It keeps only the descriptors that it needs.
+ */
+int smi_set_open_lean(struct selfmon_set **out, const struct selfmon_event *const *events,
+		      size_t count, const struct selfmon_opts *opts, uint64_t scheduled);
+/* A member's description as of the open, which takes no system call. */
+const struct selfmon_info *smi_set_opened_info(const struct selfmon_set *set, size_t index);
+size_t smi_set_descriptor_count(const struct selfmon_set *set);
+/* Closes the rest too. A member that cannot do without is not counted, for this constant reason. */
+void smi_set_drop_descriptors(struct selfmon_set *set, const char *reason);
+/* Gives the descriptors high numbers, out of the program's way. */
+void smi_set_move_descriptors(struct selfmon_set *set);
+
+/*
+ * Whether a hypervisor was found to trap the counter instruction, once a hardware event is mapped.
+ */
+SMI_SHARED bool smi_register_is_trapped(void);
+
 struct smi_ring {
 	struct perf_event_mmap_page *page;  /* NULL while unmapped */
 	const struct perf_event_attr *attr; /* as opened, for the sample and read formats */
-	int fd;
+	const struct smi_descriptor *descriptor;
 };
 
 /* Returns the number of a sampling evsel's rings, one per core type, or a negative errno. */
 SMI_SHARED int smi_evsel_rings(struct selfmon_evsel *evsel,
 			       struct smi_ring rings[SELFMON_MAX_CORE_TYPES]);
 
-/* The bridge is linked into programs, so what follows must stay as it is from release to release.
+/*
+ * The bridge is linked into programs, so what follows must stay as it is from release to release.
  */
 SMI_SHARED int smi_check_pages(int pages);
 SMI_SHARED int smi_check_attribute(const struct perf_event_attr *attr);
@@ -42,10 +63,12 @@ struct smi_loan {
 	void *lender;
 	bool hardware;
 	bool forked;
-	int reused_fd; /* the number that it had, if a forked child has since closed that; or -1 */
 };
 
 /* Takes NULL, and works in a forked child. Async-signal-safe. */
 SMI_SHARED struct smi_loan smi_evsel_loan(const struct selfmon_evsel *evsel);
+
+/* The number that its descriptor had, if the program has since closed that; or -1. */
+SMI_SHARED int smi_evsel_lost_descriptor(const struct selfmon_evsel *evsel);
 
 #endif

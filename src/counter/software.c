@@ -1,91 +1,110 @@
 /* SPDX-License-Identifier: MIT */
-#include "counter/software.h"
-
+/*
+ * Fills the half of a plan that reads software events from words. While the thread stays on its
+ * CPU there are no switches or migrations, and its clocks keep pace with real time. Faults and
+ * tracepoints each move the head of a ring by one 8-byte record.
+ */
 #include "base/count.h"
+#include "counter/rseq.h"
+#include "counter/state.h"
 
 enum {
-	/* A slower read(2) was interrupted, and would leave the clocks behind by as much. */
+	/* A slower call of the kernel was interrupted, and would leave the clocks behind. */
 	GOOD_ANCHOR_NS = 10000,
-	ANCHOR_TRIES = 3
+	ANCHOR_TRIES = 3,
+	/* The scheduler leaves stolen time out of its clock, which an extrapolation cannot do. */
+	OLD_ANCHOR_NS = 1000000
 };
 
-static const uint64_t zero;
-static const uint32_t no_lock;
-
-static bool has_ring(const struct smi_member *member)
+bool smi_software_is_old(struct selfmon_set *set)
 {
-	return member->info.path == SELFMON_PATH_RING;
+	struct smi_plan *plan = &set->plan;
+
+	return plan->has_clock && set->state->accounts.kinds & SMI_BIT(SMI_CPU_TIME) &&
+	       (int64_t)(smi_clock_now(&plan->clock) - plan->anchored) > OLD_ANCHOR_NS
+										 << SMI_CLOCK_SHIFT;
+}
+
+static void note_sign(struct smi_plan *plan, const struct smi_state *state, bool needed)
+{
+	plan->signs[0] = plan->signs[1] = &smi_zero_word;
+	if (needed && state->switch_page)
+		plan->signs[0] = (smi_word *)&state->switch_page->lock;
+	plan->sign_sum = __atomic_load_n(plan->signs[0], __ATOMIC_ACQUIRE);
+	if (needed && !state->switch_page)
+		plan->sign_sum = smi_rseq_arm(state->rseq_word, plan->signs);
 }
 
 /* Takes the kernel's totals and the time that goes with them. */
-static bool anchor(struct selfmon_set *set, struct smi_reading *readings, uint64_t *time)
+static bool anchor(struct selfmon_set *set, bool has_clock, struct smi_reading *readings)
 {
-	for (int tries = 1;; tries++) {
-		uint64_t before = smi_clock_now(&set->clock);
+	struct smi_plan *plan = &set->plan;
 
-		set->expected_lock = __atomic_load_n(set->lock, __ATOMIC_ACQUIRE);
-		if (smi_kernel_read(set, set->software.mask, SMI_ALL_CORE_TYPES, readings))
+	for (int tries = 1;; tries++) {
+		uint64_t before = smi_clock_now(&plan->clock);
+
+		note_sign(plan, set->state, plan->software.timed);
+		if (smi_kernel_read(set, set->state->word_members, true, readings))
 			return false;
-		*time = smi_clock_now(&set->clock);
-		if (!set->has_clock || tries == ANCHOR_TRIES ||
-		    *time - before < GOOD_ANCHOR_NS << SMI_CLOCK_SHIFT)
+		plan->anchored = smi_clock_now(&plan->clock);
+		if (!has_clock || tries == ANCHOR_TRIES ||
+		    plan->anchored - before < GOOD_ANCHOR_NS << SMI_CLOCK_SHIFT)
 			return true;
 	}
 }
 
-static void cache_member(struct selfmon_set *set, size_t i, const struct smi_reading *reading,
-			 uint64_t now)
+static void add_word(struct selfmon_set *set, size_t i, const struct smi_reading *reading)
 {
+	struct smi_plan *plan = &set->plan;
 	struct smi_member *member = &set->state->members[i];
-	struct smi_cached *cached = &set->cached[i];
-	uint64_t zero_value = SMI_LOAD(member->zero_value);
+	struct smi_plan_word *word = &plan->words[plan->word_count++];
+	uint64_t zero_value = SMI_LOAD(member->zero_value), now = plan->anchored >> SMI_CLOCK_SHIFT;
 	/* Another thread may have reset the set since the reading was taken. */
 	uint64_t value = reading->value + smi_growth(reading->value, zero_value);
 
-	if (has_ring(member)) {
-		cached->source = (const uint64_t *)&member->counters[0].page->data_head;
+	*word = (struct smi_plan_word){ &smi_zero_word, value, i };
+	if (member->info.path == SELFMON_PATH_RING) {
+		word->source = (smi_word *)&member->counters[0].page->data_head;
 		/* A disable from another CPU can come between an event's count and its record. */
-		member->ring_base += smi_growth(
-			member->ring_base + (SMI_LOAD(*cached->source) >> SMI_CLOCK_SHIFT), value);
-		cached->base = member->ring_base;
-	} else if (member->info.kind == SELFMON_EVENT_CLOCK) {
+		word->base =
+			member->ring_base +
+			smi_growth(member->ring_base + (SMI_LOAD(*word->source) >> SMI_CLOCK_SHIFT),
+				   value);
+		SMI_STORE(member->ring_base, word->base);
+	} else if (member->info.path == SELFMON_PATH_CLOCK) {
 		member->floor = value;
-		member->clock_base = value - now;
-		cached->source = &set->time;
-		cached->base = member->clock_base;
-	} else {
-		cached->source = &zero;
-		cached->base = value;
+		word->source = &plan->now;
+		word->base = member->clock_base = value - now;
 	}
-	cached->base -= zero_value;
-	cached->enabled_base = smi_growth(SMI_LOAD(member->zero_enabled), reading->enabled) - now;
+	word->base -= zero_value;
+	plan->times[i].base = smi_growth(SMI_LOAD(member->zero_enabled), reading->enabled) - now;
 }
 
-bool smi_software_fill(struct selfmon_set *set, bool timed)
+bool smi_software_fill(struct selfmon_set *set)
 {
 	struct smi_reading *readings = SMI_READINGS(set);
+	struct smi_plan *plan = &set->plan;
 	struct smi_state *state = set->state;
-	uint64_t mask = set->software.mask, time = set->time;
+	bool has_clock = false;
 
-	SMI_FOR_EACH_BIT(i, mask) {
+	SMI_FOR_EACH_BIT(i, state->word_members) {
 		struct smi_member *member = &state->members[i];
 
 		if (member->clock_base)
-			member->floor = member->clock_base + (time >> SMI_CLOCK_SHIFT);
-		/* Rings alone keep their anchor, and so need no system call after a switch. */
-		timed |= !has_ring(member);
+			member->floor = member->clock_base + (plan->shown >> SMI_CLOCK_SHIFT);
+		has_clock |= member->info.path == SELFMON_PATH_CLOCK;
+		/* Rings alone hold across a switch, and so need no system call after one. */
+		plan->software.timed |= member->info.path != SELFMON_PATH_RING;
 	}
-	if (timed && !state->switch_lock)
+	if ((plan->software.timed && !smi_sees_switches(state)) ||
+	    !anchor(set, has_clock, readings))
 		return false;
-	set->lock = timed ? state->switch_lock : &no_lock;
-	if (!anchor(set, readings, &time))
-		return false;
-	SMI_FOR_EACH_BIT(i, mask)
-		if (readings[i].failure || smi_member_gap(state, i, &readings[i]))
+	SMI_FOR_EACH_BIT(i, state->word_members)
+		if (readings[i].failure || smi_member_gap(&state->members[i], &readings[i]))
 			return false;
-	SMI_FOR_EACH_BIT(i, mask)
-		cache_member(set, i, &readings[i], time >> SMI_CLOCK_SHIFT);
-	set->time = time;
-	set->software.timed = timed;
+	SMI_FOR_EACH_BIT(i, state->word_members)
+		add_word(set, i, &readings[i]);
+	plan->shown = plan->anchored;
+	plan->has_clock = has_clock;
 	return true;
 }

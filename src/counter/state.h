@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * An evsel is a set of one event. A set is one mapping: first the caches, which a forked child
- * finds zeroed, and on the next page the state, which it keeps so that it can close the set.
+ * An evsel is a set of one event. A set is one mapping: first the read plan, which a forked child
+ * finds zeroed, and on the next page the state, which the child keeps so that it can close the set.
  *
- * Each event is read in one of three ways: from the hardware cache, from the software cache, or by
- * asking the kernel. The last is always right, so whatever the caches cannot do falls to it.
+ * Each event is read by the plan if it can be, and otherwise by asking the kernel.
  */
 #ifndef SMI_STATE_H
 #define SMI_STATE_H
@@ -12,67 +11,73 @@
 #include <errno.h>
 #include <sys/types.h>
 
-#include <selfmon/set.h>
-
+#include "base/descriptor.h"
 #include "base/error.h"
-#include "counter/clock.h"
-#include "counter/descriptor.h"
-#include "counter/switches.h"
+#include "counter/accounts.h"
+#include "counter/plan.h"
 
 /* Totals since the open, as the kernel has them. */
 struct smi_reading {
 	uint64_t value, enabled, running;
 	enum selfmon_status failure; /* SELFMON_EXACT if the numbers hold */
+	bool lost;                   /* there was no descriptor to read */
 };
 
 /* Room for a reading of each member, and no more: a signal handler's stack may be small. */
 #define SMI_READINGS(set)                                                                          \
-	((struct smi_reading *)__builtin_alloca((set)->size * sizeof(struct smi_reading)))
+	((struct smi_reading *)__builtin_alloca((set)->plan.size * sizeof(struct smi_reading)))
 
-/* One perf event. */
+/* One perf event. All zeroes stand for none. */
 struct smi_counter {
-	int fd;        /* -1 if there is none of its own */
-	int leader;    /* the descriptor to read; -1 if the counter is absent */
-	unsigned slot; /* the place of its value in what that read returns */
-	bool pinned;
-	uint64_t identity; /* of fd */
+	struct smi_descriptor descriptor;
+	const struct smi_counter *leader; /* whose read(2) has its value */
+	uint64_t id;                      /* by which that value is found, if it is grouped */
+	bool grouped, pinned;
 	struct perf_event_mmap_page *page;
 	size_t length;
+	uint64_t last_offset, last_running; /* of the page, at the last refresh */
 };
 
-/* One event of the set. */
+/* One event of the set. It has a counter for each core type, or else an account. */
 struct smi_member {
 	struct selfmon_info info; /* status and reason are those of the open */
 	struct smi_counter counters[SELFMON_MAX_CORE_TYPES];
+	enum smi_account account;
 	bool sampling;     /* the ring is the caller's */
-	bool cacheable;    /* can be read without the kernel, once mapped */
+	bool plannable;    /* can be read without the kernel, once mapped */
 	bool summed;       /* has a counter on every one of several core types */
-	bool logged;       /* counted from the switch log */
-	bool log_lost;     /* the log could not be read at an enable or a disable */
 	bool software_pmu; /* its page's lock changes at every switch-in */
 	uint64_t zero_value, zero_enabled, zero_gap; /* the totals at the last reset */
 	uint64_t ring_base;                          /* the total less the records in its ring */
-	uint64_t clock_base, floor; /* a clock's total less the time; the most that it has shown */
-	uint64_t log_skipped,
-		log_held; /* what the log saw while disabled; the total at the disable */
+	uint64_t clock_base;                         /* a clock's total less the time */
+	uint64_t floor;                              /* the most that it has shown */
+	uint64_t lead;                               /* how far it is ahead of its account */
 };
 
 struct smi_state {
 	size_t bytes, size;
 	struct selfmon_opts opts;
 	uint64_t owner;      /* the token of the thread that is counted */
-	uint64_t generation; /* grows when another call outdates the caches */
+	pid_t tid;           /* of that thread; 0 once it has exited */
+	uint64_t generation; /* grows when another call outdates the plan */
 	void *lender;        /* the libperf evsel that has the descriptor and the page, or NULL */
-	bool enabled;
-	bool mixed; /* the machine has several kinds of core */
-	bool mapped;
+	bool enabled, mapped;
+	bool mixed;          /* the machine has several kinds of core */
+	bool may_be_mixed;   /* it has, or /sys is not there to tell */
+	bool had_registers;  /* the kernel has let the plan read the hardware events */
+	bool called_perf;    /* perf_event_open was called, so no filter kills for that */
+	bool access_was_off; /* user access was switched off when they were mapped */
 	unsigned core_types;
+	/* Masks of members: all that opened, and how they are read at best. */
+	uint64_t counted_members, account_members, register_members, word_members;
+	struct smi_accounts accounts;
 	struct smi_counter slots;  /* the leader of the top-down events */
-	struct smi_counter watch;  /* shows context switches where no member's page does */
+	struct smi_counter watch;  /* is mapped only to show context switches */
 	struct smi_counter keeper; /* runs while another thread has disabled the set */
-	pid_t tid;                 /* of the owner; 0 once it has exited */
-	const uint32_t *switch_lock;
-	struct smi_switch_log log;
+	/* The sign of a switch is this page's lock, or else the owner's rseq word if that works. */
+	const struct perf_event_mmap_page *switch_page;
+	uint64_t *rseq_word;
+	bool rseq_shows_switches;
 	struct selfmon_set *next, **link;   /* in the list of owner.c */
 	struct perf_event_attr sample_attr; /* of an evsel that samples */
 	char map_failure[704];
@@ -80,54 +85,51 @@ struct smi_state {
 	struct smi_member members[];
 };
 
-/* What the two caches have in common. */
-struct smi_cache {
-	uint64_t stamp; /* the owner's token and the number of the refresh; 0 while stale */
-	uint64_t mask;  /* the members that it serves */
-	size_t alone;   /* the size of the set if it serves them all, unfenced; or 0 */
-	bool timed;     /* the members' times are cached too */
-	bool busy;      /* being refreshed by the code that a signal handler interrupted */
-};
-
 struct selfmon_set {
 	struct selfmon_hot hot;
+	struct smi_plan plan;
 	struct smi_state *state; /* NULL in a forked child */
-	size_t size;
-	uint64_t refreshes;
-	struct smi_clock clock;
-
-	struct smi_cache hardware;
-	size_t hardware_count;
-	int hardware_status;
-	uint32_t first_lock, lock_sum; /* hot has them only while the counts are exact */
-	uint64_t *critical_section;    /* the owner's rseq_cs, with mixed cores */
-
-	struct smi_cache software;
-	bool has_clock;
-	uint32_t expected_lock;
-	const uint32_t *lock;
-	uint64_t time; /* of the last read that was known to be on the CPU */
-
-	struct smi_cached {
-		const uint64_t *source; /* software: a ring's head, the time, or a zero */
-		uint64_t base;          /* value = base + *source / 8 */
-		uint64_t enabled_base;  /* enabled time less the clock */
-		uint64_t gap;           /* enabled less running time */
-	} cached[SELFMON_MAX_EVENTS];
 };
 
 /* The period of an event that may get a counting ring, while it has none. */
 #define SMI_ENDLESS_PERIOD SMI_BIT(62)
+
+/* A plan's stamp has the owner's token above so many bits. */
+#define SMI_STAMP_SHIFT 24
+
+/* Unlike a thread pointer, a token is never reused. It is never 0, as a stale stamp is. */
+extern SMI_TLS uint64_t smi_thread_token __attribute__((visibility("hidden")));
+extern const uint64_t smi_zero_word __attribute__((visibility("hidden")));
+
+SMI_ALWAYS_INLINE bool smi_owns(const struct smi_state *state)
+{
+	return state->owner == smi_thread_token;
+}
 
 static inline bool smi_kind_needs_ring(enum selfmon_event_kind kind)
 {
 	return kind == SELFMON_EVENT_FAULTS || kind == SELFMON_EVENT_TRACEPOINT;
 }
 
+static inline bool smi_sees_switches(const struct smi_state *state)
+{
+	return state->switch_page || state->rseq_shows_switches;
+}
+
 /* size is from 1 to 64. */
 static inline uint64_t smi_all_members(size_t size)
 {
 	return UINT64_MAX >> (-size & 63);
+}
+
+static inline struct selfmon_set *smi_set_of(const struct smi_plan *plan)
+{
+	return (struct selfmon_set *)((uintptr_t)plan - offsetof(struct selfmon_set, plan));
+}
+
+static inline uint64_t smi_plan_members(const struct smi_plan *plan)
+{
+	return plan->registers.members | plan->software.members;
 }
 
 /* Fails with -ECHILD in a forked child. Async-signal-safe. */
@@ -150,18 +152,36 @@ int smi_set_create(struct selfmon_set **out, const struct selfmon_event *const *
 int smi_set_open(struct selfmon_set **out, const char *text, const struct perf_event_attr *attr,
 		 const struct selfmon_opts *given);
 int smi_set_open_parsed(struct selfmon_set **out, const struct selfmon_event *const *events,
-			size_t size, const struct selfmon_opts *given);
+			size_t size, const struct selfmon_opts *given, const uint64_t *scheduled);
 /* Passes a result on; if it is a failure, closes the set and clears the pointer. */
 int smi_set_keep_or_close(struct selfmon_set **set, int result);
-/* Enables it unless the options say not to; closes it on failure. */
+/* Moves its descriptors up, and enables it unless the options say not to; closes it on failure. */
 int smi_set_start(struct selfmon_set **set);
 /* The state, even in a forked child. */
 struct smi_state *smi_kept_state(const struct selfmon_set *set);
+void smi_counter_close(struct smi_counter *counter, bool forked);
 /* Copies a string into the state. */
 const char *smi_state_keep(struct smi_state *state, const char *text);
 
+/* owner.c */
+/* Makes the calling thread the owner. */
+int smi_owner_attach(struct selfmon_set *set);
+void smi_owner_detach(struct selfmon_set *set);
+
+/* control.c */
+/* Disables a perf event, which a forked child may keep open, and closes its descriptor. */
+void smi_stop_and_close(struct smi_descriptor *descriptor);
+
 /* open.c */
-int smi_open_members(struct smi_state *state, const struct selfmon_event *const *events);
+/*
+ * Without scheduled, each event comes from perf if that opens, and else from an account if it has
+ * one. With it, the members of that mask come from their accounts, and the others from perf.
+ */
+int smi_open_members(struct smi_state *state, const struct selfmon_event *const *events,
+		     const uint64_t *scheduled);
+/* Leaves a member out of the set, with a status and a reason. */
+void smi_member_give_up(struct smi_state *state, size_t index, enum selfmon_status status,
+			const char *reason);
 
 /* map.c */
 void smi_map_set(struct selfmon_set *set);
@@ -170,17 +190,50 @@ void smi_note_map_failure(struct smi_state *state, int error);
 void smi_unmap(struct selfmon_set *set);
 /* The page of the first core type that has one, or NULL. */
 const struct perf_event_mmap_page *smi_member_page(const struct smi_member *member);
-/* Decides from what is mapped which members each cache serves. */
-void smi_assign_caches(struct selfmon_set *set);
+/* Decides from what is mapped how each member is read. */
+void smi_assign_paths(struct selfmon_set *set);
 
-/* kernel.c: all async-signal-safe, and errno is kept */
-#define SMI_ALL_CORE_TYPES (~0U)
-/* Fills readings[i] for each member i of the mask, summed over a mask of core types. */
-int smi_kernel_read(struct selfmon_set *set, uint64_t members, unsigned core_types,
+/* The rest is async-signal-safe, and keeps errno. */
+
+/* plan.c */
+/* From any thread, after it has changed what the plan was filled from. */
+void smi_plan_outdate(struct selfmon_set *set);
+/*
+ * Fills again the halves that no longer hold, if this thread may, and returns whether the plan then
+ * serves any member. Without with_software it makes no system call for that half.
+ */
+bool smi_plan_refresh(struct selfmon_set *set, bool timed, bool with_software);
+
+/* read.c */
+void smi_choose_readers(struct smi_plan *plan);
+
+/* hardware.c and software.c: each returns whether it could fill its half. */
+bool smi_hardware_fill(struct selfmon_set *set);
+bool smi_software_fill(struct selfmon_set *set);
+/* Whether the scheduler's clock has been extrapolated for so long that it should be asked again. */
+bool smi_software_is_old(struct selfmon_set *set);
+
+/* pages.c */
+/* The core type on whose PMU a member is now, or -1. */
+int smi_active_core_type(const struct smi_member *member);
+/* Whether the first hardware event of a mask is on the PMU. */
+bool smi_is_on_pmu(const struct smi_state *state, uint64_t members);
+/* Adds up a member's pages. On the PMU, the value still lacks the register. */
+struct smi_reading smi_pages_read(struct smi_member *member, bool with_age);
+/* Reads a member that has no descriptor from its pages alone, or else gives it a failure. */
+void smi_pages_stand_in(const struct smi_state *state, struct smi_member *member,
+			struct smi_reading *reading);
+
+/* kernel.c */
+/* Fills readings[i] for each member i of the mask. Without timed, the times may be left at 0. */
+int smi_kernel_read(struct selfmon_set *set, uint64_t members, bool timed,
 		    struct smi_reading *readings);
+/*
+ * The kernel's count for a counter that is in no group; its last offset if that is not to be had.
+ */
+uint64_t smi_counter_total(const struct smi_counter *counter);
 /* The time since the last reset in which a member was enabled but not counted. */
-uint64_t smi_member_gap(const struct smi_state *state, size_t index,
-			const struct smi_reading *reading);
+uint64_t smi_member_gap(const struct smi_member *member, const struct smi_reading *reading);
 /* The count since the last reset. */
 void smi_member_count(const struct smi_state *state, size_t index,
 		      const struct smi_reading *reading, struct selfmon_count *count);
@@ -193,7 +246,7 @@ enum smi_register_cost {
 	SMI_COST_DEARER
 };
 enum smi_register_cost smi_register_cost(void);
-/* Times both paths, once in a process, on a hardware cache that is filled but not yet published. */
+/* Times both paths, once in a process, on registers that are bound but not yet published. */
 bool smi_register_pays(struct selfmon_set *set);
 
 #endif

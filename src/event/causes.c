@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "event/event.h"
@@ -28,16 +27,6 @@ bool smi_found(struct selfmon_finding *finding, enum selfmon_obstacle obstacle, 
 	vsnprintf(finding->problem, sizeof(finding->problem), format, arguments);
 	va_end(arguments);
 	return true;
-}
-
-int smi_open_attribute(const struct perf_event_attr *attr, int leader)
-{
-	struct perf_event_attr copy = *attr;
-	long fd;
-
-	copy.size = sizeof(copy);
-	fd = syscall(SYS_perf_event_open, &copy, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
-	return fd < 0 ? -errno : (int)fd;
 }
 
 static bool exists(const char *path)
@@ -94,12 +83,19 @@ static bool has_capability(unsigned capability)
 	return field && strtoull(field + strlen("\nCapEff:"), NULL, 16) >> capability & 1;
 }
 
-/* The kernel checks the flags before any permission, so only a filter answers other than EINVAL. */
 bool smi_cause_blocked_call(struct selfmon_finding *finding)
 {
-	if (syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) >= 0 || errno == EINVAL)
+	int error = smi_perf_call_error();
+
+	if (!error)
 		return false;
-	if (errno == ENOSYS && !exists(PARANOID))
+	if (error == ECANCELED)
+		return smi_found(
+			finding, SELFMON_OBSTACLE_SECCOMP,
+			"allow the call in the sandbox: `SystemCallFilter=perf_event_open` "
+			"for a systemd unit",
+			"a seccomp filter kills any process that calls perf_event_open");
+	if (error == ENODEV || (error == ENOSYS && !exists(PARANOID)))
 		return smi_found(finding, SELFMON_OBSTACLE_NO_PERF,
 				 "use a kernel built with CONFIG_PERF_EVENTS=y; in place of "
 				 "gVisor, `docker run --runtime=runc`",
@@ -204,15 +200,16 @@ bool smi_cause_no_pmu(struct selfmon_finding *finding)
 		return smi_found(
 			finding, SELFMON_OBSTACLE_NO_PMU,
 			"start it with one (`qemu -cpu host,pmu=on`) or choose a cloud instance "
-			"that has one; software events such as task-clock work without",
+			"that has one; software events such as task-clock need none",
 			"this virtual machine has no PMU, so there are no hardware events");
 	return smi_found(finding, SELFMON_OBSTACLE_NO_PMU,
 			 "see why with `sudo dmesg | grep -iE 'pmu|perf'`; software events such as "
-			 "task-clock work without",
+			 "task-clock need none",
 			 "the kernel found no PMU, so there are no hardware events");
 }
 
-/* The loop's length is a lower bound, as a compiler may add to it; half allows for any PMU's skid.
+/*
+ * The loop's length is a lower bound, as a compiler may add to it; half allows for any PMU's skid.
  */
 bool smi_cause_dead_pmu(struct selfmon_finding *finding, uint64_t counted, uint64_t executed)
 {

@@ -23,7 +23,4 @@ bool smi_cause_tracefs(struct selfmon_finding *finding, int error);
 /* Judges what `instructions` counted over a loop of at least this many. */
 bool smi_cause_dead_pmu(struct selfmon_finding *finding, uint64_t counted, uint64_t executed);
 
-/* Opens an attribute on the calling thread. Returns a descriptor or a negative errno. */
-int smi_open_attribute(const struct perf_event_attr *attr, int leader);
-
 #endif

@@ -132,19 +132,21 @@ int selfmon_event_explain(const struct selfmon_event *event, int error)
 	return SELFMON_UNSUPPORTED;
 }
 
-static int try_attribute(const struct selfmon_event *event, unsigned index)
+/* Returns 0 or a positive errno. */
+static int try_attribute(const struct selfmon_event *event, struct perf_event_attr *attr)
 {
-	struct perf_event_attr attr = event->attrs[index], slots;
+	struct perf_event_attr slots;
 	int leader = -1, fd;
 
-	attr.disabled = 1;
 	if (event->kind == SELFMON_EVENT_TOPDOWN && !smi_event_topdown_leader(event, &slots)) {
 		slots.disabled = 1;
-		leader = smi_open_attribute(&slots, -1);
+		leader = smi_open_event(event, &slots, -1);
 		if (leader < 0)
 			return -leader;
 	}
-	fd = smi_open_attribute(&attr, leader);
+	attr->disabled = 1;
+	fd = smi_open_event(event, attr, leader);
+	attr->disabled = 0;
 	if (fd >= 0)
 		close(fd);
 	if (leader >= 0)
@@ -152,12 +154,39 @@ static int try_attribute(const struct selfmon_event *event, unsigned index)
 	return fd < 0 ? -fd : 0;
 }
 
-int selfmon_event_probe(const struct selfmon_event *event)
+int smi_event_fit(struct selfmon_event *event)
 {
 	SMI_UNCANCELLED;
-	int error = event && event->attr_count ? 0 : ENOENT;
+	int error = ENOENT;
+	unsigned kept = 0;
 
-	for (unsigned i = 0; !error && i < event->attr_count; i++)
-		error = try_attribute(event, i);
-	return error ? selfmon_event_explain(event, error) : 0;
+	for (unsigned i = 0; i < event->attr_count; i++) {
+		struct perf_event_attr attr = event->attrs[i];
+
+		error = try_attribute(event, &attr);
+		if (error && !smi_core_type_lacks(event, i, error))
+			return selfmon_event_explain(event, error);
+		if (!error) {
+			event->core_types[kept] = event->core_types[i];
+			event->attrs[kept++] = attr;
+		}
+	}
+	if (!kept)
+		return selfmon_event_explain(event, error);
+	event->attr_count = kept;
+	return 0;
+}
+
+int selfmon_event_probe(const struct selfmon_event *event)
+{
+	struct perf_event_attr attrs[SELFMON_MAX_CORE_TYPES] = { 0 };
+	struct selfmon_event copy;
+
+	if (!event)
+		return selfmon_event_explain(event, ENOENT);
+	copy = *event;
+	copy.attrs = attrs;
+	for (unsigned i = 0; i < event->attr_count; i++)
+		attrs[i] = event->attrs[i];
+	return smi_event_fit(&copy);
 }

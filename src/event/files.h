@@ -20,7 +20,8 @@ void smi_entries_free(struct smi_entries *entries);
 SMI_PATH_FORMAT(3)
 int smi_entry_find(char found[NAME_MAX + 1], const char *name, const char *path, ...);
 
-/* Whether a negative errno means that descriptors or memory ran out, and so says nothing of a file.
+/*
+ * Whether a negative errno means that descriptors or memory ran out, and so says nothing of a file.
  */
 bool smi_is_shortage(int error);
 

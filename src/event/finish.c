@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Decides an event's kind and modes, and keeps it from exclusions that would make it a false zero.
+/*
+ * Decides an event's kind and modes, and keeps it from exclusions that would make it a false zero.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -9,9 +10,10 @@
 #include "event/parse.h"
 
 enum {
-	BOTH_MODES = SELFMON_MODE_USER | SELFMON_MODE_KERNEL,
-	/* Intel's pseudo-encodings: event 0, with the unit mask choosing a fixed counter or a
-	 * metric. */
+	/*
+	 * Intel's pseudo-encodings: event 0, with the unit mask choosing a fixed counter or a
+	 * metric.
+	 */
 	INTEL_SLOTS = 0x0400,
 	INTEL_FIRST_METRIC = 0x8000,
 	INTEL_METRIC_BITS = 0x0f00
@@ -118,16 +120,18 @@ static unsigned settle_modes(struct perf_event_attr *attr, enum selfmon_event_ki
 			     const struct smi_draft *draft, unsigned flags)
 {
 	if (happens_in_kernel(attr)) {
-		/* One that fires for user mode loses nothing by the exclusion, and needs no
-		 * privilege. */
+		/*
+		 * One that fires for user mode loses nothing by the exclusion, and needs no
+		 * privilege.
+		 */
 		exclude_only_kernel(attr, draft->fires_for_user);
-		return BOTH_MODES;
+		return SMI_BOTH_MODES;
 	}
 	if (kind == SELFMON_EVENT_CLOCK && !(flags & SELFMON_PARSE_SAMPLING)) {
 		/* A clock's count ignores exclusions, so take those that need no privilege. */
 		if (!(flags & SELFMON_PARSE_KERNEL))
 			exclude_only_kernel(attr, true);
-		return BOTH_MODES;
+		return SMI_BOTH_MODES;
 	}
 	if (kind == SELFMON_EVENT_OTHER && attr->type >= PERF_TYPE_MAX) {
 		/* msr and its like cannot tell modes apart, and reject every exclusion. */
@@ -150,6 +154,7 @@ static int append(const struct smi_spec *spec, struct smi_draft *draft, bool mod
 		.scale = draft->scale > 0 ? draft->scale : 1,
 		.kind = (enum selfmon_event_kind)kind,
 		.modes_written = modes_written,
+		.guest_written = spec->modifiers.guest || spec->modifiers.host,
 		.group = spec->group,
 		.attr_count = draft->count,
 		.attrs = draft->attrs,

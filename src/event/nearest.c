@@ -20,7 +20,8 @@ static bool same(char a, char b)
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Insertions, deletions, changes and swaps of neighbours; any value above the limit once past it.
+/*
+ * Insertions, deletions, changes and swaps of neighbours; any value above the limit once past it.
  */
 static size_t edit_distance(const char *a, const char *b, size_t limit)
 {

@@ -13,7 +13,8 @@
 enum {
 	SMI_NAME_SIZE = SELFMON_MAX_EVENT_NAME + 1,
 	SMI_MAX_TERMS = 32,
-	/* What a source returns, in place of 0 or a negative errno, for a name that is not its own.
+	/*
+	 * What a source returns, in place of 0 or a negative errno, for a name that is not its own.
 	 */
 	SMI_UNKNOWN = 1
 };

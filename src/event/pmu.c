@@ -64,16 +64,17 @@ static void insert_core(struct smi_cores *cores, const struct smi_pmu *pmu, cons
 		cores->cpus[at] = cores->cpus[at - 1];
 	}
 	cores->pmus[at] = *pmu;
-	CPU_ZERO(&cores->cpus[at]);
+	snprintf(cores->cpus[at].list, sizeof(cores->cpus[at].list), "%s", cpus);
+	CPU_ZERO(&cores->cpus[at].set);
 	while (smi_next_range(&cpus, &first, &last))
 		for (; first <= last && first < CPU_SETSIZE; first++)
-			CPU_SET(first, &cores->cpus[at]);
+			CPU_SET(first, &cores->cpus[at].set);
 }
 
 /* A core PMU lists its CPUs in "cpus"; one that serves a whole socket has "cpumask" instead. */
 static int add_if_core(struct smi_cores *cores, const char *name, unsigned *seen)
 {
-	char cpus[4096];
+	char cpus[sizeof(cores->cpus->list)];
 	struct smi_pmu pmu;
 	int error = (int)smi_sysfs_read(cpus, sizeof(cpus), SMI_PMUS "/%s/cpus", name);
 
@@ -167,6 +168,34 @@ unsigned smi_core_type_count(void)
 	return cores->count;
 }
 
+const char *smi_core_type_name(unsigned type)
+{
+	const struct smi_cores *cores;
+
+	smi_cores_get(&cores);
+	return cores->pmus[type].name;
+}
+
+const char *smi_core_type_cpus(unsigned type)
+{
+	const struct smi_cores *cores;
+
+	smi_cores_get(&cores);
+	return cores->cpus[type].list;
+}
+
+int smi_current_core_type(void)
+{
+	const struct smi_cores *cores;
+	int cpu = sched_getcpu();
+
+	smi_cores_get(&cores);
+	for (unsigned type = 0; cpu >= 0 && type < cores->count; type++)
+		if (CPU_ISSET((size_t)cpu, &cores->cpus[type].set))
+			return (int)type;
+	return -1;
+}
+
 bool smi_thread_on_one_core_type(void)
 {
 	const struct smi_cores *cores;
@@ -174,12 +203,14 @@ bool smi_thread_on_one_core_type(void)
 
 	if (smi_cores_get(&cores))
 		return false;
-	if (cores->count < 2)
+	if (cores->count == 1)
 		return true;
 	if (sched_getaffinity(0, sizeof(allowed), &allowed))
 		return false;
+	if (CPU_COUNT(&allowed) == 1 && !cores->count)
+		return true;
 	for (unsigned i = 0; i < cores->count; i++) {
-		CPU_AND(&common, &allowed, &cores->cpus[i]);
+		CPU_AND(&common, &allowed, &cores->cpus[i].set);
 		if (CPU_EQUAL(&common, &allowed))
 			return true;
 	}

@@ -23,7 +23,10 @@ struct smi_cores {
 	bool mixed;         /* an attribute has to say which PMU it is for */
 	bool extended_type; /* generic events can say it in the top half of config */
 	struct smi_pmu pmus[SELFMON_MAX_CORE_TYPES];
-	cpu_set_t cpus[SELFMON_MAX_CORE_TYPES];
+	struct {
+		cpu_set_t set;
+		char list[4096];
+	} cpus[SELFMON_MAX_CORE_TYPES];
 };
 
 /* Reads sysfs once for each system root. Fails only for a shortage, and then gives no cores. */

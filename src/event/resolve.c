@@ -90,7 +90,8 @@ static int fail_unknown_name(const struct smi_spec *spec)
 				     "libpfm4 has no such unit mask or modifier; `selfmon list "
 				     "%.*s` shows the choices",
 				     (int)strcspn(name, ":."), name);
-	/* Without tracefs, SYSTEM:NAME is taken for a tracepoint unless it is all but another name.
+	/*
+	 * Without tracefs, SYSTEM:NAME is taken for a tracepoint unless it is all but another name.
 	 */
 	tracefs_error = smi_tracefs_find(&events);
 	if (tracefs_error && colon && !strstr(name, "::") && !is_vendors &&

@@ -106,7 +106,8 @@ static __u64 *common_field(enum common_term term, struct perf_event_attr *attr)
 	return fields[term];
 }
 
-/* A format reads "config:0-7,32-35": a field, and the bits of it that take the value, lowest first.
+/*
+ * A format reads "config:0-7,32-35": a field, and the bits of it that take the value, lowest first.
  */
 static __u64 *parse_format(char *format, struct perf_event_attr *attr, uint64_t *mask)
 {

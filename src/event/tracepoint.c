@@ -24,7 +24,8 @@ struct walk {
 	void *context;
 };
 
-/* Gives tracefs's directory of events; or -ENOENT if it is not mounted, or why it cannot be read.
+/*
+ * Gives tracefs's directory of events; or -ENOENT if it is not mounted, or why it cannot be read.
  */
 int smi_tracefs_find(const char **events)
 {
@@ -40,8 +41,10 @@ int smi_tracefs_find(const char **events)
 			close(fd);
 			return 0;
 		}
-		/* debugfs is closed to users whether or not it holds tracefs, so its error says
-		 * less. */
+		/*
+		 * debugfs is closed to users whether or not it holds tracefs, so its error says
+		 * less.
+		 */
 		if (!error)
 			error = fd;
 	}

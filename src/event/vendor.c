@@ -155,7 +155,8 @@ int smi_vendor_term(const struct smi_spec *spec, const struct smi_cores *cores, 
 	return result ? result : check_implemented(spec, &cores->pmus[core], attr);
 }
 
-/* A last part such as :DSB or :e may be a unit mask, so only plain modifiers are cut off at once.
+/*
+ * A last part such as :DSB or :e may be a unit mask, so only plain modifiers are cut off at once.
  */
 static int encode_without_modifiers(char *name, struct encoding *encoding)
 {

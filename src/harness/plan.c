@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "counter/shared.h"
+#include "harness/filter.h"
 #include "harness/plan.h"
 #include "report/result.h"
 
@@ -66,9 +67,12 @@ static int add_column(struct smi_plan *plan, const struct selfmon_event *event,
 		add_to_source(plan, event, info->group, plan->column_count);
 	plan->column_count++;
 	return selfmon_result_add_event(
-		result,
-		&(struct selfmon_result_event){ event->name, event->unit, event->scale, info->modes,
-						failed ? info->reason : NULL });
+		result, &(struct selfmon_result_event){ .name = event->name,
+							.unit = event->unit,
+							.scale = event->scale,
+							.modes = info->modes,
+							.reason = failed ? info->reason : NULL,
+							.source = info->source });
 }
 
 /* A set of all the events, never enabled, tells which work and which fit on the PMU together. */
@@ -120,7 +124,8 @@ static int runs_whole(const struct smi_source *source)
 	return error ? error : whole;
 }
 
-/* A group can open and never run, as when others hold counters. It then sheds events to a new one.
+/*
+ * A group can open and never run, as when others hold counters. It then sheds events to a new one.
  */
 static int split_crowded(struct smi_plan *plan)
 {
@@ -169,6 +174,7 @@ int smi_plan_open(struct smi_plan *plan, const char *events, struct selfmon_resu
 	*plan = (struct smi_plan){ .column_count = 1, .instructions = -1 };
 	if (error || !text || !text[strspn(text, " ")])
 		return error;
+	smi_survive_filter();
 	error = selfmon_event_list_parse(&plan->list, text, SELFMON_PARSE_KEEP);
 	if (error)
 		return error;

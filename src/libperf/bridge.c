@@ -64,7 +64,7 @@ static int open_disabled(struct perf_evsel *evsel, const struct selfmon_event *e
 	struct perf_event_attr *attr = perf_evsel__attr(evsel);
 	struct perf_thread_map *thread = perf_thread_map__new_dummy();
 	bool disabled = attr->disabled;
-	int fd, status;
+	int fd;
 
 	if (!thread)
 		return smi_fail(ENOMEM, "cannot open \"%s\": %m", event->name);
@@ -84,10 +84,7 @@ static int open_disabled(struct perf_evsel *evsel, const struct selfmon_event *e
 	perf_thread_map__put(thread);
 	if (fd >= 0)
 		return fd;
-	status = selfmon_event_explain(event, -fd);
-	if (status < 0)
-		return status;
-	return status == SELFMON_DENIED ? -EACCES : -EOPNOTSUPP;
+	return smi_errno_of_status(selfmon_event_explain(event, -fd));
 }
 
 static int start(struct selfmon_evsel **out, struct perf_evsel *evsel,
@@ -132,12 +129,14 @@ int selfmon_libperf_open(struct selfmon_libperf **out, struct perf_evsel *evsel,
 	return result;
 }
 
-/* Returns the evsel if it is libperf's to read. */
+/* Returns the evsel if it is libperf's to read, which it would do even with a lost descriptor. */
 static struct perf_evsel *read_by_libperf(struct selfmon_libperf *reader)
 {
 	struct smi_loan loan = smi_evsel_loan(as_evsel(reader));
 
-	return loan.forked || loan.hardware ? NULL : loan.lender;
+	if (loan.forked || loan.hardware || smi_evsel_lost_descriptor(as_evsel(reader)) >= 0)
+		return NULL;
+	return loan.lender;
 }
 
 static int count_by_libperf(struct perf_evsel *evsel, struct selfmon_count *count)
@@ -169,11 +168,12 @@ int selfmon_libperf_count(struct selfmon_libperf *reader, struct selfmon_count *
 int selfmon_libperf_read_slow(struct selfmon_libperf *reader, uint64_t *value)
 {
 	struct selfmon_count count = { 0 };
+	struct perf_evsel *evsel = read_by_libperf(reader);
 	int result;
 
-	if (!read_by_libperf(reader))
+	if (!evsel)
 		return selfmon_evsel_read_slow(as_evsel(reader), value);
-	result = selfmon_libperf_count(reader, &count);
+	result = count_by_libperf(evsel, &count);
 	if (result)
 		return result;
 	*value = count.value;
@@ -201,16 +201,20 @@ void selfmon_libperf_close(struct selfmon_libperf *reader)
 {
 	SMI_UNCANCELLED;
 	struct smi_loan loan = smi_evsel_loan(as_evsel(reader));
+	int lost;
 
 	if (!reader)
 		return;
+	lost = smi_evsel_lost_descriptor(as_evsel(reader));
 	selfmon_evsel_close(as_evsel(reader));
 	/*
 	 * A forked child does not have the page, and its address may be in other use. Once the
 	 * descriptor is closed, libperf frees its record of the page and unmaps nothing.
 	 */
-	if (loan.reused_fd >= 0)
-		forget_descriptor(loan.lender, loan.reused_fd);
+	if (!loan.forked && lost >= 0)
+		perf_evsel__munmap(loan.lender);
+	if (lost >= 0)
+		forget_descriptor(loan.lender, lost);
 	else if (loan.forked)
 		perf_evsel__close_cpu(loan.lender, 0);
 	else

@@ -71,6 +71,9 @@ static bool decode_one(csh handle, cs_insn *scratch, enum selfmon_isa isa, const
 	out->known = cs_disasm_iter(handle, &next, &left, &address, scratch);
 	if (out->known) {
 		length = scratch->size;
+		/* capstone 4 leaves out the operand of ud1, which holds the signature of rseq. */
+		if (isa != SELFMON_ISA_ARM64 && length == 2 && !memcmp(padded, "\x0f\xb9", 2))
+			length += operand_size(padded + 2);
 		snprintf(out->text, sizeof(out->text), "%s%s%s", scratch->mnemonic,
 			 *scratch->op_str ? " " : "", scratch->op_str);
 	} else {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Evaluates the DWARF expressions of unwind rules. libdw parses them, but has no public evaluator.
+/*
+ * Evaluates the DWARF expressions of unwind rules. libdw parses them, but has no public evaluator.
  */
 #include <dwarf.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the file behind a mapping, and its separate debug file. Each candidate must prove itself.
+/*
+ * Finds the file behind a mapping, and its separate debug file. Each candidate must prove itself.
  */
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

@@ -40,9 +40,29 @@ static bool is_current(struct smi_image *image, int fd)
 	return true;
 }
 
+/* Returns -1 if there is none. One that the program has closed is forgotten. */
+static int held_file(struct smi_image *image)
+{
+	int fd = smi_descriptor_get(&image->held);
+
+	if (fd < 0 && image->held.identity) {
+		image->held = (struct smi_descriptor){ 0 };
+		image->images->held--;
+	}
+	return fd;
+}
+
+static void hold(struct smi_image *image, int fd)
+{
+	image->held = smi_descriptor_of_file(fd);
+	image->images->held += fd >= 0;
+}
+
 bool smi_image_changed(struct smi_image *image)
 {
-	return image->fd >= 0 && !is_current(image, image->fd);
+	int fd = held_file(image);
+
+	return fd >= 0 && !is_current(image, fd);
 }
 
 /* Takes over fd. */
@@ -95,7 +115,6 @@ static struct smi_image *create(struct smi_images *images, struct smi_slot *slot
 		slot->value = image;
 	image->images = images;
 	image->next = images->all;
-	image->fd = -1;
 	images->all = image;
 	return image;
 }
@@ -109,7 +128,7 @@ struct smi_image *smi_images_get(struct smi_images *images, pid_t pid,
 	struct stat info;
 	int fd;
 
-	if (image && image->fd >= 0 && !smi_image_changed(image))
+	if (image && !smi_image_changed(image) && image->held.identity)
 		return image;
 	fd = smi_find_mapped_file(pid, map, &info);
 	/* An inode's number is reused, and its contents can be replaced. */
@@ -148,8 +167,7 @@ void smi_image_adopt(struct smi_image *image, int fd, uint64_t address)
 		close(fd);
 		return;
 	}
-	image->fd = fd;
-	image->images->held++;
+	hold(image, fd);
 	image->in_memory = true;
 	read_header(image, copy);
 	if (image->segments.count)
@@ -160,12 +178,12 @@ void smi_image_adopt(struct smi_image *image, int fd, uint64_t address)
 int smi_image_open(struct smi_image *image)
 {
 	struct stat info;
-	int fd;
+	int held = held_file(image), fd;
 
 	if (!image->found)
 		return smi_fail(ENOENT, "%s", image->problem);
-	fd = image->fd >= 0 ? duplicate(image, image->fd)
-			    : smi_find_mapped_file(image->pid, &image->origin, &info);
+	fd = held >= 0 ? duplicate(image, held)
+		       : smi_find_mapped_file(image->pid, &image->origin, &info);
 	if (fd < 0)
 		return fd;
 	if (!is_current(image, fd)) {
@@ -173,10 +191,8 @@ int smi_image_open(struct smi_image *image)
 		return smi_fail(ESTALE, "%s has been overwritten since it was mapped",
 				image->origin.path);
 	}
-	if (image->fd < 0 && image->is_elf && image->images->held < MAX_HELD) {
-		image->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-		image->images->held += image->fd >= 0;
-	}
+	if (held < 0 && image->is_elf && image->images->held < MAX_HELD)
+		hold(image, fcntl(fd, F_DUPFD_CLOEXEC, 0));
 	return fd;
 }
 
@@ -199,8 +215,7 @@ static void free_image(struct smi_image *image)
 	smi_symbols_free(&image->symbols);
 	smi_symbols_free(&image->stubs);
 	free(image->segments.items);
-	if (image->fd >= 0)
-		close(image->fd);
+	smi_descriptor_close(&image->held);
 	free(image);
 }
 

@@ -5,6 +5,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/descriptor.h"
 #include "machine/elf_file.h"
 
 /* The images of a family of machines. Starts as zeroes. */
@@ -22,10 +23,10 @@ struct smi_image {
 	/* A mapping of the file and its process, through which to find it again. */
 	struct selfmon_map origin;
 	pid_t pid;
-	int fd; /* held, or -1 */
+	struct smi_descriptor held; /* the file, so that it may be deleted; or none */
 	struct stat identity;
 	bool young;     /* too new for its time to tell versions apart; its build ID must */
-	bool in_memory; /* fd is a copy of the mappings, loaded at copy_bias */
+	bool in_memory; /* held is a copy of the mappings, loaded at copy_bias */
 	uint64_t copy_bias;
 
 	bool found, is_elf;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The maps of the running kernel and its modules, with the bounds and paths that perf gives them.
+/*
+ * The maps of the running kernel and its modules, with the bounds and paths that perf gives them.
  */
 #include <fts.h>
 #include <limits.h>

@@ -28,7 +28,8 @@ struct reading {
 	struct smi_table *pool;
 };
 
-/* The file is not read atomically. A line that overlaps an earlier one is newer, and replaces it.
+/*
+ * The file is not read atomically. A line that overlaps an earlier one is newer, and replaces it.
  */
 static int add_line(char *line, void *context)
 {
@@ -39,10 +40,38 @@ static int add_line(char *line, void *context)
 					 : 0;
 }
 
-/* Returns the descriptor that it read. */
-static int read_maps(const struct selfmon_machine *machine, struct reading *reading)
+/* /proc may number processes as another PID namespace does. */
+static pid_t own_pid(void)
 {
-	int thread = smi_process_enter(machine->directory, NULL), fd, result;
+	char text[16] = "";
+
+	return readlink("/proc/self", text, sizeof(text) - 1) > 0 ? (pid_t)strtol(text, NULL, 10)
+								  : getpid();
+}
+
+static int open_directory(struct selfmon_machine *machine)
+{
+	int fd = smi_sysfs_open("/proc/%d", machine->pid);
+
+	machine->directory = smi_descriptor_of_file(fd);
+	return fd;
+}
+
+/* If the program has closed it, only its own number is sure to stand for the same process. */
+static int directory_of(struct selfmon_machine *machine)
+{
+	int fd = smi_descriptor_get(&machine->directory);
+
+	if (fd >= 0)
+		return fd;
+	return machine->pid == own_pid() ? open_directory(machine) : -EBADF;
+}
+
+/* Returns the descriptor that it read. */
+static int read_maps(struct selfmon_machine *machine, struct reading *reading)
+{
+	int directory = directory_of(machine), fd, result;
+	int thread = directory < 0 ? directory : smi_process_enter(directory, NULL);
 
 	if (thread < 0)
 		return thread;
@@ -73,9 +102,8 @@ int smi_live_reread(struct selfmon_machine *machine)
 		machine->ended = fd == -ESRCH || fd == -ENOENT;
 		return explain(machine->pid, -fd);
 	}
-	if (machine->maps_fd >= 0)
-		close(machine->maps_fd);
-	machine->maps_fd = fd;
+	smi_descriptor_close(&machine->maps);
+	machine->maps = smi_descriptor_of_file(fd);
 	/* An exiting process loses its memory a moment before it becomes a zombie. */
 	if (!reading.mappings.count) {
 		smi_mappings_free(&reading.mappings);
@@ -91,14 +119,15 @@ struct smi_mapping *smi_live_check(struct selfmon_machine *machine, uint64_t add
 {
 	/* The kernel's own lookup does not know [vsyscall], which never changes. */
 	int same = address >> 63 ? 1
-				 : smi_process_confirm(machine->maps_fd, address,
+				 : smi_process_confirm(smi_descriptor_get(&machine->maps), address,
 						       mapping ? &mapping->map : NULL);
 
 	if (same > 0 && mapping && mapping->image && smi_image_changed(mapping->image))
 		same = 0;
 	if (!same || (same < 0 && machine->reread_epoch != machine->pace.epoch &&
 		      smi_pace_can_reread(&machine->pace))) {
-		/* After the exec of a set-user-ID program, the old mappings would give false names.
+		/*
+		 * After the exec of a set-user-ID program, the old mappings would give false names.
 		 */
 		if (smi_live_reread(machine) == -EACCES)
 			machine->mappings.count = 0;
@@ -112,15 +141,6 @@ struct smi_mapping *smi_live_check(struct selfmon_machine *machine, uint64_t add
 	return mapping;
 }
 
-/* /proc may number processes as another PID namespace does. */
-static pid_t own_pid(void)
-{
-	char text[16] = "";
-
-	return readlink("/proc/self", text, sizeof(text) - 1) > 0 ? (pid_t)strtol(text, NULL, 10)
-								  : getpid();
-}
-
 int selfmon_machine_open_live(struct selfmon_machine **out, pid_t pid, bool kernel_maps)
 {
 	struct selfmon_machine *machine;
@@ -131,9 +151,8 @@ int selfmon_machine_open_live(struct selfmon_machine **out, pid_t pid, bool kern
 		return result;
 	machine->live = true;
 	machine->kernel_maps = kernel_maps;
-	machine->directory = smi_sysfs_open("/proc/%d", machine->pid);
-	result = machine->directory < 0 ? explain(machine->pid, -machine->directory)
-					: smi_live_reread(machine);
+	result = open_directory(machine);
+	result = result < 0 ? explain(machine->pid, -result) : smi_live_reread(machine);
 	if (result)
 		selfmon_machine_close(machine);
 	else
@@ -172,6 +191,10 @@ int selfmon_machine_for_each_thread(struct selfmon_machine *machine, selfmon_thr
 
 	if (!machine->live)
 		return smi_fail(EINVAL, "only a live machine knows its threads");
-	result = smi_process_walk(machine->directory, visit_thread, &walk);
+	smi_machine_lock(machine);
+	result = directory_of(machine);
+	smi_machine_unlock(machine);
+	if (result >= 0)
+		result = smi_process_walk(result, visit_thread, &walk);
 	return walk.visited ? result : explain(machine->pid, result ? -result : ESRCH);
 }

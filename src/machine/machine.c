@@ -26,9 +26,7 @@ int smi_machine_create(struct selfmon_machine **out, pid_t pid, struct selfmon_m
 	if (!relative)
 		pthread_mutex_init(&family->lock, NULL);
 	__atomic_add_fetch(&family->members, 1, __ATOMIC_RELAXED);
-	*machine = (struct selfmon_machine){
-		.family = family, .pid = pid, .kernel_maps = true, .directory = -1, .maps_fd = -1
-	};
+	*machine = (struct selfmon_machine){ .family = family, .pid = pid, .kernel_maps = true };
 	*out = machine;
 	return 0;
 }
@@ -67,7 +65,7 @@ static int hold_file(struct selfmon_machine *machine, uint64_t address)
 	int result = smi_machine_find(machine, address, &mapping), fd;
 
 	if (result || !mapping || !mapping->image || !mapping->image->is_elf ||
-	    mapping->image->fd >= 0)
+	    mapping->image->held.identity)
 		return result;
 	fd = smi_image_open(mapping->image);
 	if (fd >= 0)
@@ -122,10 +120,8 @@ void selfmon_machine_close(struct selfmon_machine *machine)
 	if (!machine)
 		return;
 	family = machine->family;
-	if (machine->directory >= 0)
-		close(machine->directory);
-	if (machine->maps_fd >= 0)
-		close(machine->maps_fd);
+	smi_descriptor_close(&machine->directory);
+	smi_descriptor_close(&machine->maps);
 	smi_symbols_free(&machine->jit.symbols);
 	smi_mappings_free(&machine->mappings);
 	free(machine);

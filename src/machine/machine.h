@@ -7,6 +7,7 @@
 
 #include <selfmon/machine.h>
 
+#include "base/descriptor.h"
 #include "machine/jit.h"
 #include "machine/kernel.h"
 #include "machine/mappings.h"
@@ -28,7 +29,7 @@ struct selfmon_machine {
 
 	/* Of a live machine. Its directory in /proc stays its own when the number is reused. */
 	bool live, ended;
-	int directory, maps_fd;
+	struct smi_descriptor directory, maps;
 	struct smi_pace pace;
 	uint64_t reread_epoch;
 };
@@ -70,7 +71,8 @@ int smi_machine_image(struct selfmon_machine *machine, const struct selfmon_map 
 		      struct smi_image **image);
 int smi_machine_attach(struct selfmon_machine *machine, struct smi_mapping *mapping);
 
-/* Sets found to the attached mapping at a user address, or NULL. It is valid until the next call.
+/*
+ * Sets found to the attached mapping at a user address, or NULL. It is valid until the next call.
  */
 static inline int smi_machine_find(struct selfmon_machine *machine, uint64_t address,
 				   struct smi_mapping **found)

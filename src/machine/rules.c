@@ -81,7 +81,8 @@ static struct smi_rules *load(struct smi_image *image)
 
 	if (!rules || smi_image_open_elf(image, &rules->file))
 		return rules;
-	/* Where it finds sections but not this one, libdw reads the whole file, and libelf leaks.
+	/*
+	 * Where it finds sections but not this one, libdw reads the whole file, and libelf leaks.
 	 */
 	if (!elf_nextscn(rules->file.elf, NULL) ||
 	    smi_elf_section(&rules->file, ".eh_frame", &header))

@@ -142,7 +142,8 @@ static int step(struct walk *walk, const struct smi_mapping *mapping)
 	const struct smi_symbols *table;
 	const struct smi_rule *rule;
 
-	/* JIT compilers keep frame pointers. In a file without rules, the register may be anything.
+	/*
+	 * JIT compilers keep frame pointers. In a file without rules, the register may be anything.
 	 */
 	if (!image || !image->is_elf)
 		return !image || mapping->map.shared || !strncmp(mapping->map.path, "/memfd:", 7)

@@ -142,36 +142,6 @@ static void load_output(void)
 					  format == SELFMON_FORMAT_TRACE ? DEFAULT_TRACE_CALLS : 0);
 }
 
-static void add_event(const struct selfmon_event *event, bool by_default)
-{
-	int status = event->kind == SELFMON_EVENT_CORE ? selfmon_event_probe(event) : -1;
-
-	if (by_default && status == SELFMON_UNSUPPORTED) {
-		if (!smi_config.remark)
-			smi_config.remark = strdup(selfmon_last_error());
-		return;
-	}
-	if (!status) {
-		smi_config.hardware_mask |= SMI_BIT(smi_config.event_count);
-		smi_config.hardware_count++;
-	}
-	smi_config.events[smi_config.event_count++] = event;
-}
-
-static void assign_slots(void)
-{
-	size_t hardware = 1, other = 1 + smi_config.hardware_count;
-
-	smi_config.slots = 1 + smi_config.event_count;
-	smi_config.is_clock[0] = true;
-	for (size_t i = 0; i < smi_config.event_count; i++) {
-		size_t slot = smi_config.hardware_mask & SMI_BIT(i) ? hardware++ : other++;
-
-		smi_config.slot_of[i] = (unsigned char)slot;
-		smi_config.is_clock[slot] = smi_config.events[i]->kind == SELFMON_EVENT_CLOCK;
-	}
-}
-
 /* Wall time is always recorded, but a user may well list it. */
 static void strike_wall_time(char *list)
 {
@@ -205,9 +175,7 @@ static void load_events(void)
 	free(text);
 	if (by_default && selfmon_event_list_parse(&event_list, DEFAULT_EVENTS, SELFMON_PARSE_KEEP))
 		warn("only wall time is recorded: %s", selfmon_last_error());
-	for (size_t i = 0; event_list && i < selfmon_event_list_size(event_list); i++)
-		add_event(selfmon_event_list_at(event_list, i), by_default);
-	assign_slots();
+	smi_events_choose(event_list, by_default);
 }
 
 static void load_switch(void)

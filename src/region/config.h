@@ -13,6 +13,9 @@
 struct smi_region_config {
 	const struct selfmon_event *events[SELFMON_MAX_EVENTS];
 	size_t event_count, slots;
+	uint64_t scheduled;   /* a mask of the events that come from the scheduler's accounts */
+	bool by_default;      /* nobody asked for these events; the hardware ones come first */
+	const char *left_out; /* why a default hardware event is not among them, or NULL */
 	unsigned char slot_of[SELFMON_MAX_EVENTS];
 	size_t hardware_count;
 	uint64_t hardware_mask;       /* of the events */
@@ -25,12 +28,14 @@ struct smi_region_config {
 	uint64_t interval_ns;
 	size_t trace_calls;
 
-	char *remark;      /* on the default events, or NULL */
 	char *warnings[8]; /* about the environment; stderr has had them */
 	size_t warning_count;
 };
 
 extern struct smi_region_config smi_config __attribute__((visibility("hidden")));
+
+/* events.c: chooses from the list what is counted, and from which source. The list may be NULL. */
+void smi_events_choose(const struct selfmon_event_list *list, bool by_default);
 
 /* Reads SELFMON_DISABLE alone. */
 void smi_config_load_switch(void);

@@ -142,10 +142,12 @@ void smi_copy_call(const struct smi_copy *copy, struct selfmon_result_call *to,
 {
 	to->tid = (int)from->tid;
 	to->start_ns = smi_growth(copy->start_ns, from->start_ns);
-	to->values = selfmon_result_alloc(copy->result, smi_config.slots, sizeof(*to->values));
-	for (size_t i = 0; to->values && i < smi_config.slots; i++)
-		to->values[i] = copy->tracks[smi_slot_at(i)].absent ? SELFMON_NO_VALUE
-								    : from->values[smi_slot_at(i)];
+	to->values =
+		selfmon_result_alloc(copy->result, copy->result->event_count, sizeof(*to->values));
+	for (size_t i = 0; to->values && i < copy->result->event_count; i++)
+		to->values[i] = copy->tracks[smi_slot_at(copy, i)].absent
+					? SELFMON_NO_VALUE
+					: from->values[smi_slot_at(copy, i)];
 }
 
 static void copy_region(const struct smi_copy *copy, struct selfmon_result_region *region,
@@ -158,13 +160,14 @@ static void copy_region(const struct smi_copy *copy, struct selfmon_result_regio
 	region->calls = node->steps / 2;
 	region->items = node->items.settled;
 	region->measures =
-		selfmon_result_alloc(result, smi_config.slots, sizeof(*region->measures));
+		selfmon_result_alloc(result, copy->result->event_count, sizeof(*region->measures));
 	if (!region->measures)
 		return;
-	for (size_t i = 0; i < smi_config.slots; i++) {
-		copy_measure(copy, &region->measures[i], node, smi_slot_at(i));
-		records +=
-			copy->tracks[smi_slot_at(i)].ringed ? (double)region->measures[i].sum : 0;
+	for (size_t i = 0; i < copy->result->event_count; i++) {
+		copy_measure(copy, &region->measures[i], node, smi_slot_at(copy, i));
+		records += copy->tracks[smi_slot_at(copy, i)].ringed
+				   ? (double)region->measures[i].sum
+				   : 0;
 	}
 	region->inflated = records * RING_RECORD_NS > (double)region->measures[0].sum / 100;
 	for (size_t i = 0; i < SELFMON_RESULT_SLOWEST && smi_slowest(node->rest, i)->name; i++) {
@@ -208,8 +211,8 @@ static void add_costs(const struct smi_copy *copy, struct selfmon_result_tree *t
 		double share = up && up->calls ? finished_share(up, &shares[region->parent]) : 0;
 		double general = shares[at].general_calls;
 
-		for (size_t i = 0; i < smi_config.slots; i++) {
-			const struct smi_cost *costs = copy->tracks[smi_slot_at(i)].costs;
+		for (size_t i = 0; i < copy->result->event_count; i++) {
+			const struct smi_cost *costs = copy->tracks[smi_slot_at(copy, i)].costs;
 			struct selfmon_result_measure *own = &region->measures[i];
 			struct selfmon_result_measure *parent = up ? &up->measures[i] : NULL;
 

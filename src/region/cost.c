@@ -32,7 +32,7 @@ static __typeof__(selfmon_region_end) *volatile text_end_call = selfmon_region_e
 static __typeof__(end_call) *volatile end_call_place = &end_call;
 static struct selfmon_site outer_site, inner_site;
 
-SMI_ALWAYS_INLINE void run_calls(bool by_name, bool by_text)
+SMI_ALWAYS_INLINE void run_calls(bool by_name, bool by_text, struct smi_plan *to_spoil)
 {
 	static const char name[] = "self trial"; /* of a usual length */
 	struct selfmon_scope *outer = begin_call(&outer_site, "selfmon outer trial");
@@ -41,6 +41,8 @@ SMI_ALWAYS_INLINE void run_calls(bool by_name, bool by_text)
 	for (int i = 0; i < NESTED; i++) {
 		struct selfmon_scope *inner = begin_call(by_text ? NULL : &inner_site, name);
 
+		if (to_spoil)
+			smi_plan_spoil_registers(to_spoil);
 		if (by_name && by_text && SELFMON_MAY_END_())
 			text_end_call(name);
 		else if (by_name && !by_text && SELFMON_MAY_END_())
@@ -52,16 +54,18 @@ SMI_ALWAYS_INLINE void run_calls(bool by_name, bool by_text)
 		end_call(outer);
 }
 
-static SMI_NOINLINE void run_round(enum smi_way way)
+static SMI_NOINLINE void run_round(struct smi_plan *plan, enum smi_way way)
 {
 	if (way == SMI_BY_NAME)
-		run_calls(true, false);
+		run_calls(true, false, NULL);
 	else if (way == SMI_BY_TEXT)
-		run_calls(false, true);
+		run_calls(false, true, NULL);
 	else if (way == SMI_BY_NAME_AND_TEXT)
-		run_calls(true, true);
+		run_calls(true, true, NULL);
+	else if (way == SMI_AFTER_SWITCH && plan)
+		run_calls(false, false, plan);
 	else
-		run_calls(false, false);
+		run_calls(false, false, NULL);
 }
 
 static struct trial totals_of(const struct smi_node *outer, size_t slot)
@@ -98,7 +102,8 @@ static void add_sample(struct smi_samples *samples, struct trial after)
 	samples->count++;
 }
 
-/* In a real program the cost can vanish in other work, or double with cold caches or a busy core.
+/*
+ * In a real program the cost can vanish in other work, or double with cold caches or a busy core.
  */
 static double noise_of(const float *sorted, size_t count, bool repeats)
 {
@@ -131,17 +136,18 @@ static void measure(struct smi_recorder *recorder, enum smi_way way)
 	recorder->keep_general = way == SMI_GENERAL;
 	smi_arm(recorder);
 	for (int i = 0; i < (way == SMI_GENERAL ? 1 : WARM_UP); i++)
-		run_round(way);
+		run_round(recorder->plan, way);
 	outer = smi_node_find(recorder, recorder->trials, SMI_LOAD(outer_site.hash),
 			      SMI_LOAD(outer_site.id), "");
 	if (!outer)
 		return;
 	for (size_t slot = 0; slot < slots; slot++)
 		samples[slot].count = 0;
-	for (int i = 0; i < (recorder->armed ? WARM_ROUNDS : GENERAL_ROUNDS); i++) {
+	for (int i = 0;
+	     i < (recorder->armed && way != SMI_AFTER_SWITCH ? WARM_ROUNDS : GENERAL_ROUNDS); i++) {
 		for (size_t slot = 0; slot < slots; slot++)
 			samples[slot].before = totals_of(outer, slot);
-		run_round(way);
+		run_round(recorder->plan, way);
 		for (size_t slot = 0; slot < slots && samples[slot].count < WARM_ROUNDS; slot++)
 			add_sample(&samples[slot], totals_of(outer, slot));
 	}
@@ -149,6 +155,24 @@ static void measure(struct smi_recorder *recorder, enum smi_way way)
 	for (size_t slot = 0; slot < slots; slot++)
 		recorder->tracks[slot].costs[way] = cost_of(&samples[slot], slot, way);
 	pthread_mutex_unlock(&smi_process(false)->lock);
+}
+
+/* The totals leave out what a refresh of the plan adds to an end, so no call has that cost. */
+static void measure_reread(struct smi_recorder *recorder)
+{
+	for (size_t slot = 1; slot <= smi_config.hardware_count; slot++)
+		recorder->tracks[slot].reread_cost = 0;
+	if (!recorder->armed || !recorder->register_count)
+		return;
+	measure(recorder, SMI_AFTER_SWITCH);
+	for (size_t slot = 1; slot <= smi_config.hardware_count; slot++) {
+		struct smi_track *track = &recorder->tracks[slot];
+		const struct smi_cost *plain = &track->costs[SMI_BY_SCOPE];
+
+		if (plain->known)
+			track->reread_cost = (uint64_t)fmax(
+				0, track->costs[SMI_AFTER_SWITCH].inner - plain->inner);
+	}
 }
 
 void smi_calibrate(struct smi_recorder *recorder)
@@ -159,8 +183,9 @@ void smi_calibrate(struct smi_recorder *recorder)
 		recorder->samples =
 			smi_allocate(recorder, smi_config.slots * sizeof(*recorder->samples));
 	if (recorder->samples) {
-		for (unsigned way = SMI_WAYS; way--;)
+		for (unsigned way = SMI_GENERAL + 1; way--;)
 			measure(recorder, way);
+		measure_reread(recorder);
 	}
 	recorder->calibrating = false;
 	SMI_STORE(recorder->at, recorder->root);

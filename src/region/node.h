@@ -43,6 +43,7 @@ struct smi_series {
 struct smi_slot {
 	struct smi_total {
 		uint64_t value, enabled, running;
+		uint64_t failures; /* spans with a failed read at either end */
 	} start;                   /* on the scale of the recorder's totals */
 	uint64_t enabled, running; /* summed over the calls */
 	enum selfmon_status failure;

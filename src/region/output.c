@@ -288,7 +288,8 @@ __attribute__((destructor(101))) static void report_at_exit(void)
 	if (!process)
 		return;
 	smi_step_aside(&aside);
-	/* exit() in a handler that interrupted the library, which may hold a lock that is needed.
+	/*
+	 * exit() in a handler that interrupted the library, which may hold a lock that is needed.
 	 */
 	if (aside.reentered && !(comes_free(&process->lock) && comes_free(&process->output_lock)))
 		return;

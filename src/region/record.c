@@ -106,17 +106,17 @@ void smi_record_quiet(struct smi_recorder *recorder)
 	struct smi_node *node = recorder->at;
 	const uint64_t *edge = recorder->edge.values, start = node->series[SMI_QUIET].start;
 	uint64_t values[SMI_MAX_SLOTS], start_ns = smi_ticks_to_ns(&recorder->clock, start);
-	size_t slots = smi_config.slots;
+	size_t slots = smi_config.slots, hardware = recorder->register_count;
 
 	values[0] = smi_span_ns(&recorder->clock, edge[0] - start);
 	for (size_t slot = 1; slot < slots; slot++)
-		values[slot] = smi_is_hardware(slot)       ? edge[slot] - node->series[slot].start
+		values[slot] = slot <= hardware            ? edge[slot] - node->series[slot].start
 			       : smi_config.is_clock[slot] ? values[0]
 							   : 0;
 	step(&node->steps);
-	smi_node_settle(node, smi_config.hardware_count + 1);
+	smi_node_settle(node, hardware + 1);
 	node->parent->unsettled = 1;
-	for (size_t i = 0; i < slots && i <= smi_config.hardware_count; i++) {
+	for (size_t i = 0; i < slots && i <= hardware; i++) {
 		smi_series_sum(&node->series[i], &node->parent->series[i], values[i]);
 		distribute(recorder, &node->series[i], values[i]);
 	}
@@ -136,6 +136,7 @@ static uint64_t add_slot(struct smi_recorder *recorder, struct smi_node *node, s
 	const struct smi_track *track = &recorder->tracks[slot];
 	struct smi_slot *own = &node->rest->slots[slot];
 	size_t index = smi_series_of(slot);
+	bool failed = own->start.failures != track->total.failures;
 	uint64_t missed = smi_growth(own->start.enabled - own->start.running,
 				     track->total.enabled - track->total.running);
 	struct selfmon_count span = {
@@ -145,11 +146,12 @@ static uint64_t add_slot(struct smi_recorder *recorder, struct smi_node *node, s
 
 	span.enabled_ns = span.running_ns + missed;
 	smi_count_scale(&span);
-	own->failure = track->failure > own->failure ? track->failure : own->failure;
+	if (failed && track->failure > own->failure)
+		own->failure = track->failure;
 	own->enabled += span.enabled_ns;
 	own->running += span.running_ns;
 	smi_series_sum(&node->series[index], &node->parent->series[index], span.value);
-	if (track->failure || span.status == SELFMON_NOT_COUNTED)
+	if (failed || span.status == SELFMON_NOT_COUNTED)
 		return SELFMON_NO_VALUE;
 	distribute(recorder, &node->series[index], span.estimate);
 	return span.value;

@@ -8,21 +8,19 @@
 
 #include <pthread.h>
 
-#include "counter/state.h"
+#include "base/error.h"
+#include "counter/plan.h"
 #include "region/node.h"
 
-#define SMI_MAX_WATCHED (1 + SELFMON_MAX_EVENTS)
-#define SMI_SHAPED_WATCHED 4
 #define SMI_OWN_NODES 5 /* three roots, and two for calibration */
 #define SMI_SPARE_ROWS 48
 
 struct smi_recorder;
 
-/* A begin needs no site or name. Passed along, they spare the entry point from moving registers. */
+/* The plan is the recorder's. The name is passed along only to spare a move of registers. */
 #define SMI_BEGIN_PARAMETERS                                                                       \
-	__attribute__((unused)) struct selfmon_site *site,                                         \
-		__attribute__((unused)) const char *name, struct smi_node *node,                   \
-		struct smi_recorder *recorder
+	__attribute__((unused)) struct smi_plan *plan, __attribute__((unused)) const char *name,   \
+		struct smi_node *node, struct smi_recorder *recorder
 
 /*
  * These hand the recorder back. An end has a scope and no name; or a name, with its site or with
@@ -30,7 +28,7 @@ struct smi_recorder;
  */
 typedef struct selfmon_scope *smi_begin_function(SMI_BEGIN_PARAMETERS);
 typedef void smi_end_function(void *key, const char *name, struct smi_recorder *recorder,
-			      struct smi_node *node);
+			      struct smi_node *node, struct smi_plan *plan);
 
 /* What the warm path had read when it gave up. */
 struct smi_edge {
@@ -39,6 +37,7 @@ struct smi_edge {
 		SMI_EDGE_LOUD, /* the values hold, but the software events have moved */
 		SMI_EDGE_QUIET
 	} kind;
+	bool reread; /* the counters had moved, and were read after a refresh of the plan */
 	uint64_t values[1 + SELFMON_HOT_COUNTERS]; /* ticks, then the hardware counts */
 };
 
@@ -58,6 +57,7 @@ enum smi_way {
 	SMI_BY_TEXT = 2,
 	SMI_BY_NAME_AND_TEXT,
 	SMI_GENERAL,
+	SMI_AFTER_SWITCH, /* its end finds that the hardware counters have moved */
 	SMI_WAYS
 };
 
@@ -73,30 +73,30 @@ struct smi_track {
 	struct selfmon_count raw;    /* at the last reading */
 	struct smi_total total;      /* at the same time, less what the library's set-up took */
 	uint64_t late;               /* the part of it after the edge that asked for the reading */
+	uint64_t reread_cost;        /* what a hardware event counts of a refresh of the plan */
 	enum selfmon_status absent;  /* from the open */
-	enum selfmon_status failure; /* of any read since */
+	enum selfmon_status failure; /* of the last read that failed */
 	bool ringed;
 	const char *reason;
 	struct smi_cost costs[SMI_WAYS]; /* written under the lock of the process */
 };
 
 struct smi_recorder {
-	/* The innermost open region. NULL while the library is at work, which keeps handlers out.
+	/*
+	 * The innermost open region. NULL while the library is at work, which keeps handlers out.
 	 */
 	struct smi_node *current;
 	smi_begin_function *begin;
+	struct smi_plan *plan; /* or NULL; between the two functions, to be loaded with either */
 	smi_end_function *end;
 	uint32_t named_count;
 	struct smi_node **named; /* by id: the node that the name had last */
 	struct smi_clock clock;  /* as of the last reading */
-	struct selfmon_set *set;
-	/* The software events stand still, or keep pace with time, while these words do. */
-	uint32_t watched_sum, watched_count;
-	const uint32_t *first_watched[SMI_SHAPED_WATCHED];
-	struct selfmon_hot hot; /* these two are copies, within easy reach */
-	const uint32_t *watched[SMI_MAX_WATCHED];
+	struct smi_watch watch;  /* of the software events, since the last reading */
 
-	struct smi_node *at; /* stands in for current in the slow paths */
+	struct selfmon_set *set;
+	size_t register_count; /* of the plan: all the hardware events, or none */
+	struct smi_node *at;   /* stands in for current in the slow paths */
 	struct smi_edge edge;
 	bool armed;        /* begin and end are the warm ones */
 	bool keep_general; /* for calibration */
@@ -107,7 +107,7 @@ struct smi_recorder {
 	int saved_errno;                                 /* while paused */
 	struct selfmon_count counts[SELFMON_MAX_EVENTS]; /* kept off the stack, which can fault */
 	struct smi_samples *samples;                     /* per slot, for calibration */
-	uint64_t refreshes;                              /* of the set, at the last reading */
+	uint64_t stretch;                                /* of the plan, at the last reading */
 
 	struct smi_node *root, *strays, *trials; /* of regions, unmatched ends and calibration */
 	struct smi_node *last;
@@ -142,7 +142,9 @@ struct smi_process {
 	struct smi_recorder *first, *last, *retired;
 	size_t retired_count, live_count;
 	uint64_t start_ns;
-	uint64_t unrecorded; /* calls in threads that have no recorder */
+	bool has_hardware;    /* some thread counts the hardware events */
+	const char *left_out; /* why some thread does not count the default ones */
+	uint64_t unrecorded;  /* calls in threads that have no recorder */
 	void *trace;
 	size_t trace_taken;
 
@@ -184,6 +186,12 @@ static inline bool smi_has_room(const struct smi_recorder *recorder, const struc
 	       recorder->node_count < SMI_OWN_NODES + SELFMON_REGION_MAX_PATHS;
 }
 
+/* events.c */
+/* Opens the calling thread's set. Returns NULL, with the last error set, if that fails. */
+struct selfmon_set *smi_events_open(const char **left_out);
+/* Takes NULL, and works in a forked child. */
+void smi_events_close(struct selfmon_set *set);
+
 /* thread.c */
 /* NULL if it is not there yet and create is false, or without memory. */
 struct smi_process *smi_process(bool create);
@@ -220,17 +228,23 @@ bool smi_rows_reserve(struct smi_recorder *recorder, size_t count);
 uint64_t *smi_row_take(struct smi_recorder *recorder);
 
 /* warm.c */
-/* Chooses the functions for a thread whose caches are valid. */
+/* Chooses the functions for a thread whose plan and watch are valid. */
 void smi_warm_choose(struct smi_recorder *recorder);
 /* Fills the edge, as the warm end would. */
 void smi_warm_peek(struct smi_recorder *recorder);
+/* Reads the hardware counters through the plan as it is. Returns false if they have moved. */
+bool smi_warm_read(const struct smi_recorder *recorder, uint64_t *values);
 
 /* slow.c */
 #define SMI_NULL_NAME "(null)"
 /* The site of an end that has none. It stays empty. */
 extern struct selfmon_site smi_no_site __attribute__((visibility("hidden")));
 smi_begin_function smi_begin_general, smi_begin_missed;
-smi_end_function smi_end_general, smi_end_slow;
+smi_end_function smi_end_general;
+void smi_end_missed(void *key, const char *name, struct smi_recorder *recorder,
+		    struct smi_node *node);
+void smi_end_slow(void *key, const char *name, struct smi_recorder *recorder,
+		  struct smi_node *node);
 struct selfmon_scope *smi_begin_lookup(struct selfmon_site *site, const char *name, uint64_t items,
 				       struct smi_recorder *recorder, struct smi_node *parent);
 /* Drops the open calls inside a node. */
@@ -239,6 +253,10 @@ void smi_unwind(struct smi_recorder *recorder, const struct smi_node *node);
 /* totals.c */
 /* Reads the counters, and brings the totals up to now. Every open call turns loud. */
 void smi_totals_update(struct smi_recorder *recorder);
+/* Fills the edge after the hardware counters have moved. An update has to follow. */
+void smi_reread_edge(struct smi_recorder *recorder);
+/* Charges to no region what the hardware events have counted since the last update. */
+void smi_skip_own_work(struct smi_recorder *recorder);
 /* Nothing between these two is charged to any region. The first uses the edge, if there is one. */
 void smi_pause(struct smi_recorder *recorder);
 void smi_resume(struct smi_recorder *recorder);

@@ -33,20 +33,15 @@ static struct selfmon_scope *begin_loud(struct smi_recorder *recorder, struct sm
 	return (struct selfmon_scope *)node;
 }
 
-static void update_before(struct smi_recorder *recorder, struct smi_node *node)
-{
-	SMI_STORE(recorder->at, node->parent);
-	recorder->edge.kind = SMI_EDGE_NONE;
-	smi_totals_update(recorder);
-}
-
 struct selfmon_scope *smi_begin_general(SMI_BEGIN_PARAMETERS)
 {
 	if (recorder->skipped) {
 		node->items.now = node->items.settled;
 		return skip(recorder, node->parent);
 	}
-	update_before(recorder, node);
+	SMI_STORE(recorder->at, node->parent);
+	recorder->edge.kind = SMI_EDGE_NONE;
+	smi_totals_update(recorder);
 	return begin_loud(recorder, node);
 }
 
@@ -55,12 +50,15 @@ struct selfmon_scope *smi_begin_missed(SMI_BEGIN_PARAMETERS)
 {
 	bool again = recorder->missed == node && recorder->missed_steps == node->steps;
 
-	update_before(recorder, node);
+	smi_warm_peek(recorder);
+	SMI_STORE(recorder->at, node->parent);
+	smi_totals_update(recorder);
+	smi_skip_own_work(recorder);
 	if (again || !recorder->armed)
 		return begin_loud(recorder, node);
 	recorder->missed = node;
 	recorder->missed_steps = node->steps;
-	return recorder->begin(site, name, node, recorder);
+	return recorder->begin(recorder->plan, name, node, recorder);
 }
 
 static struct smi_node *make_node(struct smi_recorder *recorder, struct smi_node *parent,
@@ -96,7 +94,7 @@ struct selfmon_scope *smi_begin_lookup(struct selfmon_site *site, const char *na
 	recorder->named[node->id] = node;
 	node->rest->by_text = !site;
 	smi_node_add_items(node, items);
-	return recorder->begin(site, name, node, recorder);
+	return recorder->begin(recorder->plan, name, node, recorder);
 }
 
 void smi_unwind(struct smi_recorder *recorder, const struct smi_node *node)
@@ -163,6 +161,7 @@ static void end_call(struct smi_recorder *recorder, struct smi_node *node)
 	} else {
 		smi_totals_update(recorder);
 		smi_record_loud(recorder);
+		smi_skip_own_work(recorder);
 	}
 	SMI_STORE(recorder->at, node->parent);
 }
@@ -194,12 +193,22 @@ void smi_end_slow(void *key, const char *name, struct smi_recorder *recorder, st
 		if (site || recorder->spare_row_count < smi_config.slots)
 			tidy_up(recorder, site, node);
 	}
+	if (recorder->edge.reread)
+		smi_totals_update(recorder);
 	smi_hand_back(recorder, recorder->at);
 }
 
-void smi_end_general(void *key, const char *name, struct smi_recorder *recorder,
-		     struct smi_node *node)
+void smi_end_missed(void *key, const char *name, struct smi_recorder *recorder,
+		    struct smi_node *node)
 {
+	smi_reread_edge(recorder);
+	smi_end_slow(key, name, recorder, node);
+}
+
+void smi_end_general(void *key, const char *name, struct smi_recorder *recorder,
+		     struct smi_node *node, struct smi_plan *plan)
+{
+	(void)plan;
 	recorder->edge.kind = SMI_EDGE_NONE;
 	if (key == &skipped_scope || (name && recorder->skipped)) {
 		if (recorder->skipped && !--recorder->skipped)

@@ -4,6 +4,7 @@
 
 #include "base/count.h"
 #include "base/sysfs.h"
+#include "event/event.h"
 #include "region/copy.h"
 #include "region/output.h"
 #include "report/result.h"
@@ -25,13 +26,34 @@ struct snapshot {
 	bool uncalibrated[SMI_MAX_SLOTS];
 };
 
-static void add_events(struct selfmon_result *result)
+/* Default hardware events that no thread counts get one line, and no columns. */
+static void add_events(struct snapshot *snapshot, struct smi_process *process)
 {
+	struct selfmon_result *result = snapshot->copy.result;
+	const char *left_out = smi_config.left_out;
+
+	pthread_mutex_lock(&process->lock);
+	if (process->left_out && !process->has_hardware) {
+		left_out = process->left_out;
+		snapshot->copy.omitted = smi_config.hardware_count;
+	}
+	pthread_mutex_unlock(&process->lock);
+	if (left_out)
+		selfmon_result_add_note(result,
+					"Hardware events are left out, as %s; "
+					"SELFMON_EVENTS=cycles,instructions asks for them.",
+					left_out);
 	selfmon_result_add_wall_time(result);
-	for (size_t i = 0; i < smi_config.event_count; i++) {
+	for (size_t i = snapshot->copy.omitted; i < smi_config.event_count; i++) {
 		const struct selfmon_event *event = smi_config.events[i];
-		struct selfmon_result_event described = { event->name, event->unit, event->scale,
-							  event->modes, NULL };
+		bool scheduled = smi_config.scheduled & SMI_BIT(i);
+		struct selfmon_result_event described = {
+			.name = event->name,
+			.unit = event->unit,
+			.scale = event->scale,
+			.modes = scheduled ? SMI_BOTH_MODES : event->modes,
+			.source = scheduled ? SELFMON_FROM_SCHEDULER : SELFMON_FROM_PERF,
+		};
 
 		selfmon_result_add_event(result, &described);
 	}
@@ -120,8 +142,8 @@ static void add_thread(struct snapshot *snapshot, const struct smi_recorder *fac
 			add_stray(snapshot, node);
 	for (size_t kind = 0; kind < SMI_DROP_KINDS; kind++)
 		snapshot->dropped[kind] += SMI_LOAD(recorder->dropped[kind]);
-	for (size_t i = 0; i < smi_config.slots; i++) {
-		const struct smi_track *track = &snapshot->tracks[smi_slot_at(i)];
+	for (size_t i = 0; i < result->event_count; i++) {
+		const struct smi_track *track = &snapshot->tracks[smi_slot_at(&snapshot->copy, i)];
 
 		snapshot->absent[i] = smi_worse(snapshot->absent[i], track->absent);
 		snapshot->uncalibrated[i] |= thread->tree.count && !track->costs[SMI_GENERAL].known;
@@ -137,8 +159,8 @@ static void add_trace(struct snapshot *snapshot, struct smi_process *process)
 
 	count = count < smi_config.trace_calls ? count : smi_config.trace_calls;
 	result->trace = count ? selfmon_result_alloc(result, count, sizeof(*result->trace)) : NULL;
-	for (size_t i = 0; i < smi_config.slots; i++)
-		snapshot->tracks[smi_slot_at(i)].absent = snapshot->absent[i];
+	for (size_t i = 0; i < result->event_count; i++)
+		snapshot->tracks[smi_slot_at(&snapshot->copy, i)].absent = snapshot->absent[i];
 	for (size_t i = 0; result->trace && i < count; i++) {
 		const struct smi_call *call = smi_call_at(process->trace, i);
 		const struct smi_name *name = __atomic_load_n(&call->name, __ATOMIC_ACQUIRE);
@@ -171,8 +193,17 @@ static void explain_event(const struct snapshot *snapshot, size_t i)
 		worst = smi_worse(worst, result->tree.regions[at].measures[i].status);
 	if (event->reason || !worst)
 		return;
-	if (!smi_is_hardware(smi_slot_at(i)) && !smi_has_value(worst))
-		event->reason = "a read failed: the program may have closed its descriptor";
+	if (!smi_is_hardware(smi_slot_at(&snapshot->copy, i)))
+		event->reason =
+			smi_has_value(worst)
+				? "it took turns with other events"
+				: "a read failed: the program may have closed its descriptor";
+	else if (smi_config.events[snapshot->copy.omitted + i - 1]->attr_count <
+		 smi_core_type_count())
+		event->reason = "it counts on only some kinds of core, and a thread ran on another "
+				"or other events took its counter";
+	else if (!smi_has_value(worst))
+		event->reason = "it never had a counter, or the program closed its descriptor";
 	else
 		event->reason = "more events are open than the PMU has counters, so they take "
 				"turns; count fewer at a time";
@@ -191,7 +222,7 @@ static int gather(struct snapshot *snapshot, struct smi_process *process)
 	struct smi_recorder facts;
 	int error;
 
-	add_events(result);
+	add_events(snapshot, process);
 	while (!smi_result_check(result) &&
 	       (recorder = take_facts(snapshot, process, recorder, &facts))) {
 		snapshot->copy.recorder = recorder;
@@ -207,7 +238,7 @@ static int gather(struct snapshot *snapshot, struct smi_process *process)
 									   : smi_output_start_ns(),
 						   smi_output_now_ns()));
 	error = selfmon_result_sum_threads(result);
-	for (size_t i = 0; !error && i < smi_config.slots; i++)
+	for (size_t i = 0; !error && i < result->event_count; i++)
 		explain_event(snapshot, i);
 	return error;
 }
@@ -223,9 +254,6 @@ int smi_snapshot(struct selfmon_result **out, bool with_warnings)
 	smi_config_load();
 	if (snapshot) {
 		snapshot->copy = (struct smi_copy){ .result = result, .tracks = snapshot->tracks };
-		if (smi_config.remark)
-			selfmon_result_add_note(result, "Left out of the default events: %s",
-						smi_config.remark);
 		for (size_t i = 0; with_warnings && i < smi_config.warning_count; i++)
 			selfmon_result_add_note(result, "%s", smi_config.warnings[i]);
 		error = gather(snapshot, process);

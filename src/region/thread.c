@@ -5,12 +5,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include "counter/owner.h"
+#include "base/wiped.h"
 #include "counter/shared.h"
 #include "region/output.h"
 #include "region/recorder.h"
@@ -31,49 +29,16 @@ static SMI_TLS struct selfmon_set *own_set;
 
 struct smi_process *smi_process(bool create)
 {
-	static struct smi_process *process;
-	struct smi_process *known = __atomic_load_n(&process, __ATOMIC_ACQUIRE), *made;
+	static void *process;
 
-	if (known || !create)
-		return known;
-	made = smi_map_wiped(sizeof(*made), sizeof(*made));
-	if (!made || __atomic_compare_exchange_n(&process, &known, made, false, __ATOMIC_ACQ_REL,
-						 __ATOMIC_ACQUIRE))
-		return made;
-	munmap(made, sizeof(*made));
-	return known;
+	return create ? smi_map_wiped_once(&process, sizeof(struct smi_process))
+		      : __atomic_load_n(&process, __ATOMIC_ACQUIRE);
 }
-
-/* A forked child inherits the descriptors of all these sets, so it keeps the number too. */
-static size_t open_sets;
 
 static void close_set(void)
 {
-	if (own_set)
-		__atomic_fetch_sub(&open_sets, 1, __ATOMIC_RELAXED);
-	selfmon_set_close(own_set);
+	smi_events_close(own_set);
 	own_set = NULL;
-}
-
-/* Each event of each thread takes a descriptor, and the program must not run out because of it. */
-static int open_set(void)
-{
-	size_t sets = __atomic_add_fetch(&open_sets, 1, __ATOMIC_RELAXED);
-	struct rlimit files = { RLIM_INFINITY, RLIM_INFINITY };
-	int error;
-
-	getrlimit(RLIMIT_NOFILE, &files);
-	if (sets > 1 && sets * smi_config.event_count > files.rlim_cur / 2)
-		error = smi_fail(EMFILE,
-				 "some threads have only wall time, as their counters would take "
-				 "over half of the program's %llu descriptors; raise `ulimit -n`",
-				 (unsigned long long)files.rlim_cur);
-	else
-		error = smi_set_open_events(&own_set, smi_config.events, smi_config.event_count,
-					    &smi_config.opts);
-	if (error)
-		__atomic_fetch_sub(&open_sets, 1, __ATOMIC_RELAXED);
-	return error;
 }
 
 static void retire(void)
@@ -142,15 +107,17 @@ static void give_reason(struct smi_recorder *recorder, struct smi_track *track, 
 }
 
 /* Under the lock. What one user of a recorder could not count stays absent from its sums. */
-static void describe_events(struct smi_recorder *recorder, const char *failure)
+static void describe_events(struct smi_process *process, struct smi_recorder *recorder,
+			    const char *failure)
 {
 	for (size_t i = 0; i < smi_config.event_count; i++) {
 		struct smi_track *track = &recorder->tracks[smi_config.slot_of[i]];
 		struct selfmon_info info = { .status = SELFMON_NOT_COUNTED, .reason = failure };
 
 		if (own_set)
-			info = own_set->state->members[i].info;
+			info = *smi_set_opened_info(own_set, i);
 		track->failure = SELFMON_EXACT;
+		process->has_hardware |= info.kind == SELFMON_EVENT_CORE && !info.status;
 		track->ringed = info.path == SELFMON_PATH_RING;
 		if (info.status > track->absent) {
 			track->absent = info.status;
@@ -159,7 +126,8 @@ static void describe_events(struct smi_recorder *recorder, const char *failure)
 	}
 }
 
-static struct smi_recorder *enlist(struct smi_process *process, const char *failure)
+static struct smi_recorder *enlist(struct smi_process *process, const char *failure,
+				   const char *left_out)
 {
 	struct smi_recorder *recorder;
 	int tid = gettid();
@@ -172,7 +140,8 @@ static struct smi_recorder *enlist(struct smi_process *process, const char *fail
 		recorder->tid = tid;
 		recorder->retired = false;
 		prctl(PR_GET_NAME, recorder->name);
-		describe_events(recorder, failure);
+		describe_events(process, recorder, failure);
+		process->left_out = left_out ? left_out : process->left_out;
 		process->live_count++;
 	}
 	pthread_mutex_unlock(&process->lock);
@@ -183,13 +152,14 @@ static struct smi_recorder *start_recorder(struct smi_process *process)
 {
 	static SMI_TLS struct smi_exit_hook hook;
 	struct smi_recorder *recorder;
+	const char *left_out = NULL;
 	char failure[512] = "";
 
 	smi_config_load();
 	close_set();
-	if (smi_config.event_count && open_set())
+	if (smi_config.event_count && !(own_set = smi_events_open(&left_out)))
 		snprintf(failure, sizeof(failure), "%s", selfmon_last_error());
-	recorder = enlist(process, failure);
+	recorder = enlist(process, failure, left_out);
 	if (!recorder) {
 		close_set();
 		return NULL;
@@ -197,6 +167,7 @@ static struct smi_recorder *start_recorder(struct smi_process *process)
 	smi_at_thread_exit(&hook, retire);
 	smi_output_start_reporter(process);
 	recorder->set = own_set;
+	recorder->plan = own_set ? smi_plan_of(own_set) : NULL;
 	recorder->skipped = 0;
 	smi_clock_init(&recorder->clock);
 	smi_resume(recorder);

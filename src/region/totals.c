@@ -29,7 +29,7 @@ static struct smi_total quiet_total(const struct smi_recorder *recorder, size_t 
 	return total;
 }
 
-/* Outside a loud call all are loud, so each is visited once. */
+/* The calls around a loud call are loud already, so the walk stops at the first. */
 static void make_open_calls_loud(struct smi_recorder *recorder)
 {
 	for (struct smi_node *node = recorder->at;
@@ -45,57 +45,21 @@ static void make_open_calls_loud(struct smi_recorder *recorder)
 	}
 }
 
-static bool all_cached(const struct smi_recorder *recorder)
+/* The warm path needs a plan that has all the hardware events, or none of them. */
+static bool start_watch(struct smi_recorder *recorder)
 {
-	const struct selfmon_set *set = recorder->set;
+	uint64_t hardware = recorder->plan ? smi_plan_register_members(recorder->plan) : 0;
 
-	if (!set)
-		return !smi_config.hardware_count;
-	if (set->hardware.mask != smi_config.hardware_mask ||
-	    (set->hardware.mask && !set->hardware.stamp) ||
-	    (set->software.mask && !set->software.stamp))
-		return false;
-	for (size_t i = 0; i < smi_config.event_count; i++) {
-		const struct smi_track *track = &recorder->tracks[smi_config.slot_of[i]];
-
-		if (!((set->hardware.mask | set->software.mask) & SMI_BIT(i)) ? !track->absent
-									      : track->failure)
-			return false;
-	}
-	return true;
-}
-
-/* The sum is that of the last reading, so that anything since then shows. */
-static void watch(struct smi_recorder *recorder)
-{
-	const struct selfmon_set *set = recorder->set;
-	uint32_t count = 0, sum = 0;
-
-	if (set && set->software.mask) {
-		recorder->watched[count++] = set->lock;
-		sum = set->expected_lock;
-	}
-	for (size_t i = 0; set && i < smi_config.event_count; i++) {
-		const struct smi_track *track = &recorder->tracks[smi_config.slot_of[i]];
-
-		if (!(set->software.mask & SMI_BIT(i)) || !track->ringed)
-			continue;
-		/* The low half of the head, which cannot come round within the horizon. */
-		recorder->watched[count++] = (const uint32_t *)set->cached[i].source +
-					     (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-		sum += (uint32_t)((track->raw.value - set->cached[i].base) << SMI_CLOCK_SHIFT);
-	}
-	recorder->watched_count = count;
-	recorder->watched_sum = sum;
+	recorder->register_count = hardware ? smi_config.hardware_count : 0;
+	return (!hardware || hardware == smi_config.hardware_mask) &&
+	       smi_plan_watch(recorder->plan, recorder->counts, &recorder->watch);
 }
 
 void smi_arm(struct smi_recorder *recorder)
 {
 	SMI_STORE(selfmon_regions_idle_, 0);
 	recorder->armed =
-		recorder->clock.horizon && !recorder->keep_general && all_cached(recorder);
-	if (recorder->armed)
-		watch(recorder);
+		recorder->clock.horizon && !recorder->keep_general && start_watch(recorder);
 	if (recorder->armed && !recorder->skipped) {
 		smi_warm_choose(recorder);
 	} else {
@@ -114,6 +78,12 @@ static void add_span(struct smi_track *track, const struct selfmon_count *count)
 	track->total.running += span.running_ns;
 }
 
+/* An event that only waits for its turn on the PMU still has its times. */
+static bool has_failed(const struct selfmon_count *count)
+{
+	return count->status > SELFMON_MULTIPLEXED && !count->enabled_ns;
+}
+
 /* Takes a new raw reading. With charge, the totals grow by what happened since the last. */
 static void read_events(struct smi_recorder *recorder, bool charge)
 {
@@ -126,29 +96,27 @@ static void read_events(struct smi_recorder *recorder, bool charge)
 
 		if (failed)
 			counts[i] = (struct selfmon_count){ .status = SELFMON_NOT_COUNTED };
-		/* An event that only waits for its turn on the PMU still has its times. */
-		if (counts[i].status > SELFMON_MULTIPLEXED && !counts[i].enabled_ns)
+		if (has_failed(&counts[i]))
 			track->failure = counts[i].status;
+		if (has_failed(&counts[i]) || has_failed(&track->raw))
+			track->total.failures++;
 		else if (charge)
 			add_span(track, &counts[i]);
 		track->raw = counts[i];
 	}
 }
 
-/* Whether the thread has kept its CPU, so that its clocks have kept pace with wall time. */
-static bool kept_cpu(const struct smi_recorder *recorder)
+static uint64_t stretch_of(const struct smi_recorder *recorder)
 {
-	const struct selfmon_set *set = recorder->set;
-
-	return set && set->has_clock && set->software.stamp &&
-	       set->refreshes == recorder->refreshes;
+	return recorder->plan ? smi_plan_stretch(recorder->plan) : 0;
 }
 
 static void finish_reading(struct smi_recorder *recorder, uint64_t now_ns)
 {
 	recorder->tracks[0].raw.value = now_ns;
-	recorder->refreshes = recorder->set ? recorder->set->refreshes : 0;
+	recorder->stretch = stretch_of(recorder);
 	recorder->edge.kind = SMI_EDGE_NONE;
+	recorder->edge.reread = false;
 	smi_arm(recorder);
 }
 
@@ -188,23 +156,47 @@ void smi_totals_update(struct smi_recorder *recorder)
 	/* A new anchor steps the time a little, which a short call must not see. */
 	edge_ns = is_recent(&old, ticks) ? smi_ticks_to_ns(&old, ticks) : edge_ns;
 	elapsed = smi_growth(tracks[0].raw.value, edge_ns) + late;
-	in_step = kept_cpu(recorder);
+	/* Over a longer time the scheduler knows better, as it leaves out what was stolen. */
+	in_step = recorder->stretch && recorder->stretch == stretch_of(recorder) &&
+		  is_recent(&old, ticks);
 	for (size_t slot = 0; slot < slots; slot++) {
 		struct smi_track *track = &tracks[slot];
+		uint64_t grown = track->total.value - before[slot];
 
 		track->late = 0;
 		if (!slot || (smi_config.is_clock[slot] && in_step)) {
 			track->total.value = before[slot] + elapsed;
 			track->late = late;
 		} else if (smi_config.is_clock[slot] && late < PROMPT_NS) {
-			uint64_t grown = track->total.value - before[slot];
-
-			track->late = late < grown ? late : grown;
-		} else if (smi_is_hardware(slot) && edge->kind) {
-			track->late = smi_growth(edge->values[slot], track->raw.value);
+			track->late = smi_least(late, grown);
+		} else if (slot - 1 < recorder->register_count && edge->kind) {
+			/* What came after the edge was the library's work, and is dropped. */
+			track->total.value -=
+				smi_least(grown, smi_growth(edge->values[slot], track->raw.value) +
+							 (edge->reread ? track->reread_cost : 0));
 		}
 	}
 	finish_reading(recorder, now_ns);
+}
+
+void smi_reread_edge(struct smi_recorder *recorder)
+{
+	struct smi_edge *edge = &recorder->edge;
+
+	edge->values[0] = smi_arch_ticks();
+	edge->reread = true;
+	edge->kind = smi_plan_reread_registers(recorder->plan, edge->values + 1) ? SMI_EDGE_LOUD
+										 : SMI_EDGE_NONE;
+}
+
+void smi_skip_own_work(struct smi_recorder *recorder)
+{
+	uint64_t values[SELFMON_HOT_COUNTERS];
+
+	if (!recorder->armed || !smi_warm_read(recorder, values))
+		return;
+	for (size_t i = 0; i < recorder->register_count; i++)
+		recorder->tracks[1 + i].raw.value = values[i];
 }
 
 void smi_pause(struct smi_recorder *recorder)
@@ -216,9 +208,9 @@ void smi_pause(struct smi_recorder *recorder)
 	if (edge->kind == SMI_EDGE_QUIET && is_recent(&recorder->clock, edge->values[0])) {
 		make_open_calls_loud(recorder);
 		for (size_t slot = 0; slot < smi_config.slots; slot++)
-			recorder->tracks[slot].total =
-				quiet_total(recorder, slot, time_ns,
-					    smi_is_hardware(slot) ? edge->values[slot] : 0);
+			recorder->tracks[slot].total = quiet_total(
+				recorder, slot, time_ns,
+				slot - 1 < recorder->register_count ? edge->values[slot] : 0);
 		return;
 	}
 	smi_totals_update(recorder);

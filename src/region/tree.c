@@ -2,7 +2,7 @@
 /* A recorder's memory and nodes. All is faulted in when it is mapped, and nothing is ever freed. */
 #include <string.h>
 
-#include "counter/owner.h"
+#include "base/wiped.h"
 #include "region/recorder.h"
 
 enum {

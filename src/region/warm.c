@@ -2,72 +2,48 @@
 /*
  * The entry points, and the path of a quiet call of a known region. A begin reads the counters
  * last and an end first, so that little of the library lies between. The set is the recorder's
- * own and is refreshed only while the recorder is held, so its stamps need no check here.
+ * own and is refreshed only while the recorder is held, so its stamp needs no check here.
  */
-#include "counter/hardware.h"
 #include "region/recorder.h"
 
-/* In place of a constant number of hardware events or watched words. */
-#define ANY SIZE_MAX
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i */
-#define FOR_EACH(i, count) _Pragma("GCC unroll 5") for (size_t i = 0; i < (count); i++)
+/* The numbers of hardware events and of watched words, or SMI_ANY; and whether cores are mixed. */
+struct shape {
+	size_t hardware, watched, guarded;
+};
 
-SMI_ALWAYS_INLINE size_t or_else(size_t constant, size_t variable)
+#define ANY_SHAPE ((struct shape){ SMI_ANY, SMI_ANY, SMI_ANY })
+
+SMI_ALWAYS_INLINE bool read_hardware(const struct smi_recorder *recorder, struct smi_plan *plan,
+				     struct shape shape, struct smi_places out)
 {
-	return constant == ANY ? variable : constant;
+	size_t count = smi_or_else(shape.hardware, recorder->register_count);
+
+	return !count || smi_plan_read_own_registers(plan, count, shape.guarded, out);
 }
 
-/* With a constant count, the values may go straight to the starts of a call. */
-SMI_ALWAYS_INLINE bool read_hardware(const struct smi_recorder *recorder, size_t count,
-				     uint64_t *values, struct smi_series *starts)
+SMI_ALWAYS_INLINE bool is_quiet(const struct smi_recorder *recorder, struct shape shape)
 {
-	const uint32_t *first = recorder->hot.locks[0];
-	uint32_t first_lock = recorder->hot.first_lock;
-	uint32_t lock_sum = count == 1 ? first_lock : recorder->hot.lock_sum;
-	struct selfmon_set *set = recorder->set;
+	const struct smi_watch *watch = &recorder->watch;
 
-	if (count == ANY)
-		return !smi_config.hardware_count ||
-		       smi_hardware_read(set, set->critical_section, SMI_LOAD(set->hardware.stamp),
-					 smi_all_members(set->hardware_count), set->hardware_count,
-					 values);
-	if (!count)
-		return true;
-	if (SMI_UNLIKELY(!selfmon_hot_enter(first, first_lock)))
-		return false;
-	FOR_EACH(i, count)
-		*(starts ? &starts[i].start : &values[i]) =
-			selfmon_arch_counter_read(&recorder->hot.counters[i]);
-	return SMI_LIKELY(selfmon_hot_leave(&recorder->hot, first, count, lock_sum));
+	return smi_words_stand_still(watch->words, smi_or_else(shape.watched, watch->count),
+				     &watch->sum);
 }
 
-/* Asked after the time was taken, it vouches for that time too. */
-SMI_ALWAYS_INLINE bool is_quiet(const struct smi_recorder *recorder, size_t watched)
+/* NOLINTBEGIN(clang-analyzer-core.*): it cannot tell that the set has the configured events */
+SMI_ALWAYS_INLINE struct selfmon_scope *begin(SMI_BEGIN_PARAMETERS, struct shape shape)
 {
-	uint32_t sum = 0;
-
-	SELFMON_HOT_BARRIER();
-	FOR_EACH(i, or_else(watched, recorder->watched_count))
-		sum += *(watched == ANY ? recorder->watched : recorder->first_watched)[i];
-	return !watched || SMI_LIKELY(sum == recorder->watched_sum);
-}
-
-SMI_ALWAYS_INLINE struct selfmon_scope *begin(SMI_BEGIN_PARAMETERS, size_t hardware, size_t watched)
-{
-	uint64_t ticks = smi_arch_ticks(), values[SELFMON_HOT_COUNTERS];
+	struct smi_places starts = { &node->series[1].start,
+				     sizeof(*node->series) / sizeof(uint64_t) };
+	uint64_t ticks = smi_arch_ticks();
 
 	node->series[SMI_QUIET].start = ticks;
 	if (SMI_UNLIKELY(ticks - recorder->clock.anchor >= recorder->clock.horizon) ||
-	    !is_quiet(recorder, watched) ||
-	    !read_hardware(recorder, hardware, values, hardware == ANY ? NULL : node->series + 1))
-		return smi_begin_missed(site, name, node, recorder);
-	for (size_t i = 0; hardware == ANY && i < smi_config.hardware_count; i++)
-		node->series[1 + i].start = values[i];
+	    !is_quiet(recorder, shape) || !read_hardware(recorder, plan, shape, starts))
+		return smi_begin_missed(plan, name, node, recorder);
 	smi_hand_back(recorder, node);
 	return (struct selfmon_scope *)node;
 }
 
-/* NOLINTBEGIN(clang-analyzer-core.*): it cannot tell that the set has the configured events */
 /* Adds a call if that takes nothing but sums and buckets. */
 SMI_ALWAYS_INLINE bool add_plain(struct smi_recorder *recorder, struct smi_node *node,
 				 const uint64_t *edge, size_t count)
@@ -76,7 +52,7 @@ SMI_ALWAYS_INLINE bool add_plain(struct smi_recorder *recorder, struct smi_node 
 	uint64_t *buckets[1 + SELFMON_HOT_COUNTERS], steps = node->steps + 1;
 	struct smi_node *parent = node->parent;
 
-	FOR_EACH(i, count) {
+	SMI_UNROLLED_FOR(i, count) {
 		struct smi_series seen = node->series[i];
 
 		/* Or the compiler puts off the second load, and cannot pair the two. */
@@ -93,7 +69,7 @@ SMI_ALWAYS_INLINE bool add_plain(struct smi_recorder *recorder, struct smi_node 
 	SELFMON_HOT_BARRIER();
 	smi_node_settle(node, count);
 	parent->unsettled = steps;
-	FOR_EACH(i, count) {
+	SMI_UNROLLED_FOR(i, count) {
 		smi_series_sum(&node->series[i], &parent->series[i], values[i]);
 		++*buckets[i];
 	}
@@ -104,82 +80,89 @@ SMI_ALWAYS_INLINE bool add_plain(struct smi_recorder *recorder, struct smi_node 
 }
 
 SMI_ALWAYS_INLINE void end(void *key, const char *name, struct smi_recorder *recorder,
-			   struct smi_node *node, size_t hardware, size_t watched)
+			   struct smi_node *node, struct smi_plan *plan, struct shape shape)
 {
 	uint64_t edge[1 + SELFMON_HOT_COUNTERS];
-	size_t count = 1 + or_else(hardware, smi_config.hardware_count);
+	size_t count = 1 + smi_or_else(shape.hardware, recorder->register_count);
 	bool quiet;
 
-	if (!read_hardware(recorder, hardware, edge + 1, NULL)) {
-		smi_end_general(key, name, recorder, node);
+	if (!read_hardware(recorder, plan, shape, SMI_DENSE(edge + 1))) {
+		smi_end_missed(key, name, recorder, node);
 		return;
 	}
 	edge[0] = smi_arch_ticks();
-	quiet = is_quiet(recorder, watched);
+	quiet = is_quiet(recorder, shape);
 	if (quiet && SMI_LIKELY(key == node) && add_plain(recorder, node, edge, count))
 		return;
 	recorder->edge.kind = quiet ? SMI_EDGE_QUIET : SMI_EDGE_LOUD;
-	FOR_EACH(i, count)
+	SMI_UNROLLED_FOR(i, count)
 		recorder->edge.values[i] = edge[i];
 	smi_end_slow(key, name, recorder, node);
 }
 
 /* NOLINTEND(clang-analyzer-core.*) */
 
+bool smi_warm_read(const struct smi_recorder *recorder, uint64_t *values)
+{
+	return read_hardware(recorder, recorder->plan, ANY_SHAPE, SMI_DENSE(values));
+}
+
 void smi_warm_peek(struct smi_recorder *recorder)
 {
 	struct smi_edge *edge = &recorder->edge;
 
 	edge->kind = SMI_EDGE_NONE;
-	if (!recorder->armed || !read_hardware(recorder, ANY, edge->values + 1, NULL))
+	if (!recorder->armed)
 		return;
+	if (!smi_warm_read(recorder, edge->values + 1)) {
+		smi_reread_edge(recorder);
+		return;
+	}
 	edge->values[0] = smi_arch_ticks();
-	edge->kind = is_quiet(recorder, ANY) ? SMI_EDGE_QUIET : SMI_EDGE_LOUD;
+	edge->kind = is_quiet(recorder, ANY_SHAPE) ? SMI_EDGE_QUIET : SMI_EDGE_LOUD;
 }
 
-/* The numbers of hardware events and of watched words that get code of their own. */
-#define SHAPES(X) X(0, 2) X(0, 4) X(1, 2) X(2, 0) X(2, 2) X(3, 2) X(4, 2) X(ANY, ANY)
+/* The shapes that get code of their own. A watch is padded, so it also fits a longer shape. */
+#define SOFTWARE_SHAPES(X) X(0, 2, 0) X(0, 4, 0)
+#define HARDWARE_SHAPES(X) X(1, 2, 0) X(2, 0, 0) X(2, 2, 0) X(3, 2, 0) X(4, 2, 0) X(2, 2, 1)
+#define SHAPES(X) SOFTWARE_SHAPES(X) HARDWARE_SHAPES(X) X(any, any, any)
 
-#define DEFINE_SHAPE(hardware, watched)                                                            \
-	static struct selfmon_scope *begin_##hardware##_##watched(SMI_BEGIN_PARAMETERS)            \
+static const size_t any = SMI_ANY;
+
+#define DEFINE_SHAPE(hardware, watched, guarded)                                                   \
+	static struct selfmon_scope *begin_##hardware##watched##guarded(SMI_BEGIN_PARAMETERS)      \
 	{                                                                                          \
-		return begin(site, name, node, recorder, hardware, watched);                       \
+		return begin(plan, name, node, recorder,                                           \
+			     (struct shape){ hardware, watched, guarded });                        \
 	}                                                                                          \
-	static void end_##hardware##_##watched(                                                    \
-		void *key, const char *name, struct smi_recorder *recorder, struct smi_node *node) \
+	static void end_##hardware##watched##guarded(void *key, const char *name,                  \
+						     struct smi_recorder *recorder,                \
+						     struct smi_node *node, struct smi_plan *plan) \
 	{                                                                                          \
-		end(key, name, recorder, node, hardware, watched);                                 \
+		end(key, name, recorder, node, plan,                                               \
+		    (struct shape){ hardware, watched, guarded });                                 \
 	}
-#define LIST_SHAPE(hardware, watched)                                                              \
-	{ hardware, watched, begin_##hardware##_##watched, end_##hardware##_##watched },
 
 SHAPES(DEFINE_SHAPE)
 
+static bool fits(const struct smi_recorder *recorder, struct shape shape)
+{
+	size_t count = recorder->register_count;
+
+	return shape.hardware == SMI_ANY ||
+	       (shape.hardware == count && shape.watched >= recorder->watch.count &&
+		shape.guarded == (count && smi_plan_is_guarded(recorder->plan)));
+}
+
 void smi_warm_choose(struct smi_recorder *recorder)
 {
-	static const struct shape {
-		size_t hardware, watched;
-		smi_begin_function *begin;
-		smi_end_function *end;
-	} shapes[] = { SHAPES(LIST_SHAPE) };
-	static const uint32_t zero;
-	bool mixed = recorder->set && recorder->set->critical_section;
-	const struct shape *shape = shapes;
-
-	while (shape->hardware != ANY && (mixed || shape->hardware != smi_config.hardware_count ||
-					  shape->watched < recorder->watched_count))
-		shape++;
-	for (size_t i = 0; i < or_else(shape->watched, 0); i++)
-		recorder->first_watched[i] =
-			i < recorder->watched_count ? recorder->watched[i] : &zero;
-	for (size_t i = 0; recorder->set && i < or_else(shape->hardware, 0); i++) {
-		recorder->hot.first_lock = recorder->set->first_lock;
-		recorder->hot.lock_sum = recorder->set->lock_sum;
-		recorder->hot.locks[i] = recorder->set->hot.locks[i];
-		recorder->hot.counters[i] = recorder->set->hot.counters[i];
+#define CHOOSE_SHAPE(hardware, watched, guarded)                                                   \
+	if (fits(recorder, (struct shape){ hardware, watched, guarded })) {                        \
+		recorder->begin = begin_##hardware##watched##guarded;                              \
+		recorder->end = end_##hardware##watched##guarded;                                  \
+		return;                                                                            \
 	}
-	recorder->begin = shape->begin;
-	recorder->end = shape->end;
+	SHAPES(CHOOSE_SHAPE)
 }
 
 static SMI_NOINLINE struct selfmon_scope *begin_first(struct selfmon_site *site, const char *name,
@@ -220,7 +203,7 @@ SMI_ALWAYS_INLINE struct selfmon_scope *enter(struct selfmon_site *site, const c
 	if (SMI_UNLIKELY(node->parent != parent))
 		return smi_begin_lookup(site, name, items, recorder, parent);
 	smi_node_add_items(node, items);
-	return recorder->begin(site, name, node, recorder);
+	return recorder->begin(recorder->plan, name, node, recorder);
 }
 
 struct selfmon_scope *selfmon_site_begin(struct selfmon_site *site, const char *name)
@@ -246,7 +229,7 @@ void selfmon_scope_end(struct selfmon_scope *scope)
 	struct smi_node *node = smi_take(recorder);
 
 	if (SMI_LIKELY(node))
-		recorder->end(scope, NULL, recorder, node);
+		recorder->end(scope, NULL, recorder, node, recorder->plan);
 }
 
 static SMI_NOINLINE void end_first(struct selfmon_site *site, const char *name)
@@ -254,7 +237,7 @@ static SMI_NOINLINE void end_first(struct selfmon_site *site, const char *name)
 	struct smi_node *node = smi_attach() ? smi_take(smi_recorder) : NULL;
 
 	if (node)
-		smi_end_general(site, name, smi_recorder, node);
+		smi_end_general(site, name, smi_recorder, node, smi_recorder->plan);
 	else if (!SELFMON_IS_ON_() && !smi_is_at_work())
 		SMI_STORE(selfmon_regions_idle_, 1);
 }
@@ -264,10 +247,10 @@ static SMI_NOINLINE void end_by_search(struct selfmon_site *site, const char *na
 				       struct smi_recorder *recorder, struct smi_node *node)
 {
 	if (SMI_LIKELY(node->parent) || recorder->skipped || SELFMON_IS_ON_()) {
-		recorder->end(site, name, recorder, node);
+		recorder->end(site, name, recorder, node, recorder->plan);
 		return;
 	}
-	/* The next begin arms the recorder again, which takes the word back. */
+	/* The next begin calls smi_arm(), which clears selfmon_regions_idle_. */
 	SMI_STORE(selfmon_regions_idle_, 1);
 	recorder->begin = smi_begin_missed;
 	smi_hand_back(recorder, node);
@@ -283,7 +266,7 @@ void selfmon_site_end(struct selfmon_site *site, const char *name)
 	else if (SMI_UNLIKELY(SMI_LOAD(site->id) != node->id))
 		end_by_search(site, name, recorder, node);
 	else
-		recorder->end(node, name, recorder, node);
+		recorder->end(node, name, recorder, node, recorder->plan);
 }
 
 void selfmon_region_end(const char *name)

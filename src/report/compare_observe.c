@@ -32,11 +32,31 @@ const char *smi_quantity_unit(const struct smi_quantity *quantity)
 						 : quantity->run->events[quantity->event].unit);
 }
 
-unsigned smi_quantity_modes(const struct smi_quantity *quantity)
+static const char *event_difference(const struct selfmon_result_event *a,
+				    const struct selfmon_result_event *b)
 {
-	return quantity->run
-		->events[quantity->use.metric ? quantity->use.numerator : (size_t)quantity->event]
-		.modes;
+	if (strcmp(smi_event_source(a), smi_event_source(b)) != 0 ||
+	    !strcmp(smi_event_source(a), SMI_FROM_SEVERAL))
+		return "counted by different sources";
+	if (a->modes != b->modes || strcmp(smi_or_empty(a->unit), smi_or_empty(b->unit)) != 0)
+		return "counted in other modes or units";
+	return strcmp(smi_or_empty(a->cores), smi_or_empty(b->cores)) != 0
+		       ? "counted on other kinds of core"
+		       : NULL;
+}
+
+const char *smi_quantity_difference(const struct smi_quantity *a, const struct smi_quantity *b)
+{
+	const struct selfmon_result_event *as = a->run->events, *bs = b->run->events;
+	const char *difference;
+
+	if (a->use.metric != b->use.metric)
+		return "it means something else on the other CPU";
+	if (!a->use.metric)
+		return event_difference(&as[a->event], &bs[b->event]);
+	difference = event_difference(&as[a->use.numerator], &bs[b->use.numerator]);
+	return difference ? difference
+			  : event_difference(&as[a->use.denominator], &bs[b->use.denominator]);
 }
 
 /* These count what the program does. All others depend on the machine's state too. */

@@ -37,7 +37,8 @@ struct smi_observation {
 int smi_quantity_find(struct smi_quantity *quantity, const struct selfmon_result *run,
 		      const char *name);
 const char *smi_quantity_unit(const struct smi_quantity *quantity);
-unsigned smi_quantity_modes(const struct smi_quantity *quantity);
+/* Why the two cannot be compared, or NULL. */
+const char *smi_quantity_difference(const struct smi_quantity *a, const struct smi_quantity *b);
 
 /* noise is as in struct selfmon_compare_opts. */
 struct smi_observation smi_observe(const struct smi_quantity *quantity,

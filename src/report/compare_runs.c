@@ -28,7 +28,8 @@ struct item {
 struct metric {
 	const char *name;
 	struct smi_quantity in_run[MAX_RUNS];
-	bool decides, alike;
+	bool decides;
+	const char *difference; /* why it gets no verdict, or NULL */
 };
 
 struct job {
@@ -87,7 +88,7 @@ static int add_subjects(struct job *job, size_t run)
 /* Returns the first run that lacks the metric, or job->count. */
 static size_t add_metric(struct job *job, const char *name, bool decides)
 {
-	struct metric metric = { .name = name, .decides = decides, .alike = true }, *added;
+	struct metric metric = { .name = name, .decides = decides }, *added;
 	const struct smi_quantity *first = metric.in_run;
 
 	for (size_t run = 0; run < job->count; run++) {
@@ -95,8 +96,8 @@ static size_t add_metric(struct job *job, const char *name, bool decides)
 
 		if (smi_quantity_find(own, job->runs[run], name))
 			return run;
-		metric.alike &= smi_quantity_modes(own) == smi_quantity_modes(first) &&
-				!strcmp(smi_quantity_unit(own), smi_quantity_unit(first));
+		if (!metric.difference)
+			metric.difference = smi_quantity_difference(own, first);
 	}
 	if (first->use.metric && !first->use.metric->better)
 		return job->count;
@@ -238,8 +239,8 @@ static void add_row(struct job *job, const struct item *item, const struct metri
 					      .remark = new.all.remark ? new.all.remark
 								       : old.all.remark };
 
-	if (!metric->alike) {
-		row.remark = "counted in other modes or units";
+	if (metric->difference) {
+		row.remark = metric->difference;
 	} else if (old.count && new.count) {
 		struct smi_estimate change = difference(job, &old, &new);
 

@@ -165,7 +165,8 @@ static int parse_json(json_t **root, const char *text, size_t size)
 		return 0;
 	if (json_error_code(&why) == json_error_out_of_memory)
 		return smi_fail(ENOMEM, "%m");
-	/* The cut may fall inside a number, a word or a character, each with an error of its own.
+	/*
+	 * The cut may fall inside a number, a word or a character, each with an error of its own.
 	 */
 	if (json_error_code(&why) != json_error_end_of_input_expected &&
 	    (size_t)why.position + (json_error_code(&why) == json_error_invalid_utf8 ? 3 : 0) >=

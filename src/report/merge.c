@@ -74,6 +74,10 @@ static int add_event(struct selfmon_result *into, const struct selfmon_result_ev
 		return smi_fail(EINVAL,
 				"its %.100s has another unit or scale than an earlier file's",
 				event->name);
+	if (strcmp(smi_event_source(known), smi_event_source(event)) != 0)
+		known->source = SMI_FROM_SEVERAL;
+	if (!known->cores)
+		known->cores = selfmon_result_copy(into, event->cores);
 	known->modes |= event->modes;
 	if (!*smi_or_empty(known->reason))
 		known->reason = selfmon_result_copy(into, event->reason);

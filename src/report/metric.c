@@ -18,8 +18,8 @@ static const struct selfmon_metric metrics[] = {
 	{ "ghz", "Cycles per nanosecond on the CPU", "GHz", "cycles", "task-clock", 1, 0 },
 	SHARE("branch-miss-rate", "Branches that were mispredicted", "branch-misses", "branches",
 	      -1),
-	SHARE("cache-miss-rate", "Cache references that missed", "cache-misses", "cache-references",
-	      -1),
+	SHARE("cache-miss-rate", "Cache references that missed; the CPU decides the level",
+	      "cache-misses", "cache-references", -1),
 	SHARE("l1d-miss-rate", "Loads that missed the L1 data cache", "L1-dcache-load-misses",
 	      "L1-dcache-loads", -1),
 	SHARE("l1i-miss-rate", "Fetches that missed the L1 instruction cache",
@@ -39,6 +39,29 @@ static const struct selfmon_metric metrics[] = {
 	      "slots", -1),
 	SHARE("backend-bound", "Issue slots that the back end could not take", "topdown-be-bound",
 	      "slots", -1),
+};
+
+enum vendor {
+	UNKNOWN,
+	INTEL,
+	AMD,
+	ARM,
+	SEVERAL
+};
+
+#define CACHE_MISS_RATE(description)                                                               \
+	SHARE("cache-miss-rate", description, "cache-misses", "cache-references", -1)
+
+/* Where the kernel gives generic events another meaning. One without operands does not exist. */
+static const struct {
+	enum vendor vendor;
+	struct selfmon_metric metric;
+} variants[] = {
+	{ INTEL, CACHE_MISS_RATE("References to the last-level cache that missed") },
+	{ AMD, CACHE_MISS_RATE("References to the L2 cache that missed") },
+	{ ARM, CACHE_MISS_RATE("References to the L1 data cache that missed") },
+	/* Zen's dTLB-loads are not loads, but the misses of the first level. */
+	{ AMD, { .name = "dtlb-miss-rate" } },
 };
 
 _Static_assert(SMI_LENGTH(metrics) <= SELFMON_MAX_METRICS, "callers' arrays must hold them all");
@@ -74,7 +97,8 @@ static struct spelling spell(const char *text)
 		spelling.name = slash + 1;
 		spelling.length = strcspn(spelling.name, "/");
 		modifiers = spelling.name + spelling.length;
-		/* "cpu" is the whole machine, like no PMU at all; any other may be one core type.
+		/*
+		 * "cpu" is the whole machine, like no PMU at all; any other may be one core type.
 		 */
 		if (strncasecmp(text, "cpu/", 4) != 0)
 			spelling.pmu_length = (size_t)(slash - text);
@@ -109,6 +133,8 @@ static bool bind(const struct selfmon_result *result, const struct spelling *nam
 			continue;
 		for (size_t d = 0; d < result->event_count; d++) {
 			if (result->events[n].modes != result->events[d].modes ||
+			    strcmp(smi_or_empty(result->events[n].cores),
+				   smi_or_empty(result->events[d].cores)) != 0 ||
 			    !is_operand(&names[d], use->metric->denominator) ||
 			    names[n].filters != names[d].filters ||
 			    names[n].pmu_length != names[d].pmu_length ||
@@ -127,6 +153,43 @@ const struct selfmon_metric *selfmon_metric_at(size_t index)
 	return index < SMI_LENGTH(metrics) ? &metrics[index] : NULL;
 }
 
+/* A result that names no vendor may still show it in the CPU's model. */
+static enum vendor vendor_of(const struct selfmon_result_process *process)
+{
+	const char *text = process->vendor ? process->vendor : smi_or_empty(process->cpu);
+
+	if (strstr(text, "Intel"))
+		return INTEL;
+	if (strstr(text, "AMD") || strstr(text, "Hygon"))
+		return AMD;
+	return strstr(text, "implementer") ? ARM : UNKNOWN;
+}
+
+const struct selfmon_metric *smi_metric_in(const struct selfmon_result *result,
+					   const struct selfmon_metric *metric)
+{
+	enum vendor vendor = result->process_count ? vendor_of(result->processes) : UNKNOWN;
+
+	for (size_t i = 1; i < result->process_count && vendor != SEVERAL; i++)
+		vendor = vendor_of(&result->processes[i]) == vendor ? vendor : SEVERAL;
+	for (size_t i = 0; i < SMI_LENGTH(variants); i++) {
+		const struct selfmon_metric *variant = &variants[i].metric;
+
+		if ((vendor == variants[i].vendor || vendor == SEVERAL) &&
+		    !strcmp(variant->name, metric->name))
+			return vendor != SEVERAL && variant->numerator ? variant : NULL;
+	}
+	return metric;
+}
+
+bool smi_metric_is_vendors(const struct selfmon_metric *metric)
+{
+	for (size_t i = 0; i < SMI_LENGTH(variants); i++)
+		if (metric == &variants[i].metric)
+			return true;
+	return false;
+}
+
 size_t selfmon_metric_find(const struct selfmon_result *result,
 			   struct selfmon_metric_use uses[SELFMON_MAX_METRICS])
 {
@@ -138,8 +201,8 @@ size_t selfmon_metric_find(const struct selfmon_result *result,
 	for (size_t i = 0; i < result->event_count; i++)
 		names[i] = spell(smi_or_empty(result->events[i].name));
 	for (size_t i = 0; i < SMI_LENGTH(metrics); i++) {
-		uses[count].metric = &metrics[i];
-		count += bind(result, names, &uses[count]);
+		uses[count].metric = smi_metric_in(result, &metrics[i]);
+		count += uses[count].metric && bind(result, names, &uses[count]);
 	}
 	return count;
 }

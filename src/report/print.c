@@ -189,6 +189,34 @@ static void print_reason(struct smi_printer *printer, size_t event)
 			       printer->result->events[event].reason);
 }
 
+static bool same_source(const struct selfmon_result_event *a, const struct selfmon_result_event *b)
+{
+	return !strcmp(smi_event_source(a), smi_event_source(b));
+}
+
+/* Says what the names of the columns do not. */
+static void print_meanings(struct smi_printer *printer)
+{
+	const struct selfmon_result *result = printer->result;
+
+	for (size_t i = 0; i < result->event_count; i++) {
+		const struct selfmon_result_event *event = &result->events[i];
+		struct smi_names names = smi_events_like(result, i, same_source);
+
+		if (*names.text && strcmp(smi_event_source(event), SELFMON_FROM_PERF) != 0)
+			smi_print_text(printer, "Source of %s: %s", names.text, event->source);
+		if (event->cores)
+			smi_print_text(printer, "%s was counted only on the cores of %s.",
+				       smi_or_empty(event->name), event->cores);
+	}
+	for (size_t i = 0; i < printer->writer->metric_count; i++) {
+		const struct selfmon_metric *metric = printer->writer->metrics[i].metric;
+
+		if (smi_metric_is_vendors(metric))
+			smi_print_text(printer, "%s: %s", metric->name, metric->description);
+	}
+}
+
 static void print_notes(struct smi_printer *printer)
 {
 	static const char *const marks[] = {
@@ -201,11 +229,13 @@ static void print_notes(struct smi_printer *printer)
 		   result->note_count;
 
 	for (size_t i = 0; i < result->event_count; i++)
-		any |= *smi_or_empty(result->events[i].reason) != '\0';
+		any |= *smi_or_empty(result->events[i].reason) != '\0' || result->events[i].cores ||
+		       strcmp(smi_event_source(&result->events[i]), SELFMON_FROM_PERF) != 0;
 	if (any)
 		fputc('\n', printer->writer->out);
 	SMI_FOR_EACH_BIT(bit, printer->marks)
 		smi_print_text(printer, "%s", marks[bit]);
+	print_meanings(printer);
 	for (size_t i = 0; i < result->event_count; i++)
 		if (*smi_or_empty(result->events[i].reason))
 			print_reason(printer, i);

@@ -39,6 +39,8 @@ int selfmon_result_add_event(struct selfmon_result *result,
 			.scale = smi_event_scale(event),
 			.modes = event->modes,
 			.reason = selfmon_result_copy(result, event->reason),
+			.source = selfmon_result_copy(result, event->source),
+			.cores = selfmon_result_copy(result, event->cores),
 		};
 	return smi_result_check(result);
 }
@@ -96,17 +98,19 @@ static const char *cpuinfo_value(struct selfmon_result *result, const char *text
 }
 
 /* Of the first CPU. ARM64 has numbers in place of a name. */
-static const char *cpu_model(struct selfmon_result *result)
+static void describe_cpu(struct selfmon_result *result, struct selfmon_result_process *process)
 {
 	const char *maker, *part;
 	char text[2048];
 
 	if (smi_sysfs_read(text, sizeof(text), "/proc/cpuinfo") <= 0)
-		return NULL;
+		return;
 	maker = cpuinfo_value(result, text, "CPU implementer");
 	part = cpuinfo_value(result, text, "CPU part");
-	return maker && part ? selfmon_result_printf(result, "implementer %s, part %s", maker, part)
-			     : cpuinfo_value(result, text, "model name");
+	process->vendor = cpuinfo_value(result, text, "vendor_id");
+	process->cpu = maker && part ? selfmon_result_printf(result, "implementer %s, part %s",
+							     maker, part)
+				     : cpuinfo_value(result, text, "model name");
 }
 
 int selfmon_result_add_self(struct selfmon_result *result, uint64_t elapsed_ns)
@@ -126,7 +130,7 @@ int selfmon_result_add_self(struct selfmon_result *result, uint64_t elapsed_ns)
 		process->kernel =
 			selfmon_result_printf(result, "%s %s", system.release, system.machine);
 	}
-	process->cpu = cpu_model(result);
+	describe_cpu(result, process);
 	process->command = selfmon_result_copy(result, program_invocation_short_name);
 	process->pid = getpid();
 	process->rank = selfmon_result_own_rank();

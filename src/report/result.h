@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include <selfmon/result.h>
+#include <selfmon/metric.h>
 
 #include "base/base.h"
 
@@ -15,7 +15,8 @@ SMI_SHARED int smi_result_check(const struct selfmon_result *result);
 /* Remembers that memory ran out. Returns NULL. */
 SMI_SHARED void *smi_result_fail(struct selfmon_result *result);
 
-/* Makes room for wanted elements, as selfmon_result_append() does for one more. Returns the array.
+/*
+ * Makes room for wanted elements, as selfmon_result_append() does for one more. Returns the array.
  */
 void *smi_result_reserve(struct selfmon_result *result, void *array, size_t used, size_t wanted,
 			 size_t size);
@@ -45,6 +46,21 @@ static inline enum selfmon_status smi_worse(enum selfmon_status a, enum selfmon_
 {
 	return a > b ? a : b;
 }
+
+/* The source of an event whose files had different ones. */
+#define SMI_FROM_SEVERAL "several"
+
+/* A result that names no source is from perf events. */
+static inline const char *smi_event_source(const struct selfmon_result_event *event)
+{
+	return event->source ? event->source : SELFMON_FROM_PERF;
+}
+
+/* The metric as the CPUs of a result define it; NULL if it has no one meaning on them. */
+SMI_SHARED const struct selfmon_metric *smi_metric_in(const struct selfmon_result *result,
+						      const struct selfmon_metric *metric);
+/* Whether it is one vendor's own definition, which a reader has to be told. */
+bool smi_metric_is_vendors(const struct selfmon_metric *metric);
 
 static inline double smi_event_scale(const struct selfmon_result_event *event)
 {

@@ -85,7 +85,8 @@ static void add_measure(struct selfmon_result *result, struct selfmon_result_mea
 {
 	enum selfmon_status status = smi_worse(to->status, from->status);
 
-	/* A sum that lacks a term has no value, and percentiles of only some calls would mislead.
+	/*
+	 * A sum that lacks a term has no value, and percentiles of only some calls would mislead.
 	 */
 	if (!smi_has_value(status)) {
 		*to = (struct selfmon_result_measure){ .status = status };

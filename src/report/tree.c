@@ -77,7 +77,8 @@ static int lightest_first(const void *left, const void *right)
 	return a->region > b->region ? -1 : 1;
 }
 
-/* Links each node to its siblings and returns the first root. The sort only moves region numbers.
+/*
+ * Links each node to its siblings and returns the first root. The sort only moves region numbers.
  */
 static size_t link_nodes(const struct selfmon_result_tree *tree, int event, struct node *nodes)
 {

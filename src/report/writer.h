@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What the writers share. They run in the C locale, and their stream's errors are checked for them.
+/*
+ * What the writers share. They run in the C locale, and their stream's errors are checked for them.
  */
 #ifndef SMI_WRITER_H
 #define SMI_WRITER_H

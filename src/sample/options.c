@@ -121,7 +121,8 @@ static void limit_rate(struct perf_event_attr *attr, enum selfmon_event_kind kin
 static int ask_for_stacks(struct perf_event_attr *attr, const struct selfmon_sample_opts *opts)
 {
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	/* Newer kernels take a chain that may have kernel frames as a reason to ask for privilege.
+	/*
+	 * Newer kernels take a chain that may have kernel frames as a reason to ask for privilege.
 	 */
 	attr->exclude_callchain_kernel |= attr->exclude_kernel;
 	if (opts->call_graph == SELFMON_CALL_GRAPH_FP)

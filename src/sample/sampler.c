@@ -45,7 +45,8 @@ static int take_mark(const struct selfmon_sampler *sampler, struct mark *mark)
 			       .lost_known = sampler->rings->attr->read_format & PERF_FORMAT_LOST };
 	for (int i = 0; mark->lost_known && i < sampler->ring_count; i++) {
 		uint64_t words[8];
-		ssize_t size = read(sampler->rings[i].fd, words, sizeof(words));
+		ssize_t size = read(smi_descriptor_get(sampler->rings[i].descriptor), words,
+				    sizeof(words));
 
 		mark->lost_known = size >= (ssize_t)sizeof(*words);
 		if (mark->lost_known)
@@ -78,7 +79,8 @@ static int set_up(struct selfmon_sampler *sampler, const struct selfmon_sample_o
 		return smi_fail(EINVAL,
 				"\"%s\" has no ring: call selfmon_evsel_mmap() with pages > 0",
 				info.name);
-	/* The thread may have ended by the time that its samples are drained, and its name with it.
+	/*
+	 * The thread may have ended by the time that its samples are drained, and its name with it.
 	 */
 	if (!smi_tasks_find(&sampler->profile->tasks, (uint32_t)getpid(), (uint32_t)gettid()))
 		return smi_no_memory();

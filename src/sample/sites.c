@@ -45,7 +45,8 @@ struct smi_site *smi_sites_resolve(struct smi_sites *sites, struct smi_task_grou
 	/* Without a mode, an address could be any process's. */
 	if (!site || mode == SELFMON_CPU_UNKNOWN)
 		return site;
-	/* A JIT compiler names its code late and reuses its memory, and no record tells of either.
+	/*
+	 * A JIT compiler names its code late and reuses its memory, and no record tells of either.
 	 */
 	if (mode == SELFMON_CPU_USER && !location.internal)
 		return site;

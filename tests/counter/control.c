@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "counter/owner.h"
+#include "counter/state.h"
 #include "tests/counter/work.h"
 
 #define THREE "task-clock,context-switches,page-faults"
@@ -91,7 +91,7 @@ static bool finished;
 static void *toggle(void *failed)
 {
 	/* In the guest the two CPUs take long turns, and each sleep waits for one. */
-	for (int i = getenv("SELFMON_TEST_GUEST") ? 5 : 300; i--;) {
+	for (int i = in_guest(NULL) ? 5 : 300; i--;) {
 		*(int *)failed |= selfmon_evsel_disable(contested);
 		usleep(50);
 		*(int *)failed |= selfmon_evsel_enable(contested);
@@ -135,7 +135,7 @@ PERF_TEST(a_reset_that_overtakes_a_refresh_does_not_wrap_the_count)
 	struct selfmon_count count;
 
 	set->state->members[0].zero_value = set->state->members[0].zero_enabled = 100 * second;
-	smi_caches_outdate(set);
+	smi_plan_outdate(set);
 	assert_ok(selfmon_set_count(set, &count, 1));
 	assert_in_range(count.value, 0, second);
 	assert_in_range(count.enabled_ns, 0, second);
@@ -146,7 +146,7 @@ static uint64_t kernels_total(struct selfmon_set *set)
 {
 	struct smi_reading reading;
 
-	assert_ok(smi_kernel_read(set, 1, SMI_ALL_CORE_TYPES, &reading));
+	assert_ok(smi_kernel_read(set, 1, false, &reading));
 	return reading.value;
 }
 
@@ -155,7 +155,7 @@ static bool toggling;
 static void *toggle_often(void *set)
 {
 	migrate(1);
-	for (int i = getenv("SELFMON_TEST_GUEST") ? 100 : 10000; i--;) {
+	for (int i = in_guest(NULL) ? 100 : 10000; i--;) {
 		selfmon_set_disable(set);
 		selfmon_set_enable(set);
 		spin_ns(5000);

@@ -8,6 +8,7 @@
 
 #include <selfmon/diagnosis.h>
 
+#include "counter/state.h"
 #include "tests/counter/work.h"
 
 #define FOUR "task-clock,context-switches,cpu-migrations,page-faults"
@@ -116,12 +117,11 @@ PERF_TEST(a_child_closes_all_of_a_sets_descriptors_and_none_that_took_their_numb
 /* It would hold its hardware counter for as long as the child lives. */
 PERF_TEST(a_closed_counter_stops_though_a_child_has_its_descriptor)
 {
-	int fd = dup(0), copy;
 	uint64_t before[3], after[3];
+	int copy;
 
-	close(fd);
 	set = open_set("task-clock", NULL);
-	copy = dup(fd);
+	copy = dup(set->state->members->counters->descriptor.number);
 	selfmon_set_close(set);
 	assert_int_equal(read(copy, before, sizeof(before)), sizeof(before));
 	spin_ns(100000);

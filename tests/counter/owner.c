@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "counter/shared.h"
 #include "tests/counter/work.h"
 
 #define THREE "task-clock,context-switches,page-faults"
@@ -93,7 +94,7 @@ static int use_in_child(struct selfmon_set *set, struct selfmon_evsel *evsel, vo
 {
 	char *reused = mmap(page, 1, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-	unsigned descriptors = open_descriptors();
+	size_t others = open_descriptors() - 1 - smi_set_descriptor_count(set);
 	struct selfmon_count count;
 	uint64_t values[3];
 
@@ -110,7 +111,7 @@ static int use_in_child(struct selfmon_set *set, struct selfmon_evsel *evsel, vo
 	selfmon_evsel_close(evsel);
 	selfmon_set_close(set);
 	*(volatile char *)reused = 1;
-	return open_descriptors() <= descriptors - 4 ? 0 : 3;
+	return open_descriptors() == others ? 0 : 3;
 }
 
 static pid_t raw_clone(void)
@@ -144,15 +145,20 @@ PERF_TEST(a_child_of_any_fork_gets_an_error_and_leaves_the_parent_alone)
 
 static void open_and_look_at_flags(void)
 {
-	int first = dup(0), last;
+	bool was_open[2048];
+	unsigned added = 0;
 
-	close(first);
+	for (int fd = 0; fd < 2048; fd++)
+		was_open[fd] = fcntl(fd, F_GETFD) >= 0;
 	become_unprivileged();
-	open_set("cpu-migrations," THREE, NULL);
-	last = dup(0);
-	assert_true(last >= first + 4);
-	for (int fd = first; fd < last; fd++)
+	open_set("cpu-migrations,dummy," THREE, NULL);
+	for (int fd = 0; fd < 2048; fd++) {
+		if (was_open[fd] || fcntl(fd, F_GETFD) < 0)
+			continue;
 		assert_int_equal(fcntl(fd, F_GETFD), FD_CLOEXEC);
+		added++;
+	}
+	assert_true(added >= 3);
 }
 
 PERF_TEST(no_descriptor_survives_exec)

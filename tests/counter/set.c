@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "counter/state.h"
+#include "counter/rseq.h"
 #include "tests/counter/work.h"
 
 #define FOUR "task-clock,context-switches,cpu-migrations,page-faults"
@@ -46,19 +46,21 @@ PERF_TEST(a_wrong_n_is_refused_and_errno_is_kept)
 	selfmon_set_close(set);
 }
 
-PERF_TEST(a_failed_read_keeps_errno)
+static void read_where_that_is_forbidden(void)
 {
 	struct selfmon_set *set = open_set("dummy", NULL);
-	struct smi_counter *counter = set->state->members[0].counters;
 	uint64_t value;
 
-	close(counter->fd);
-	counter->fd = -1;
+	refuse_call(SYS_read, SECCOMP_RET_ERRNO | EPERM);
 	errno = EDOM;
-	assert_int_equal(selfmon_set_read(set, &value, 1), -EBADF);
+	assert_int_equal(selfmon_set_read(set, &value, 1), -EPERM);
 	assert_int_equal(errno, EDOM);
-	assert_contains(selfmon_last_error(), "closed its descriptor");
-	selfmon_set_close(set);
+	assert_contains(selfmon_last_error(), "seccomp");
+}
+
+PERF_TEST(a_failed_read_keeps_errno)
+{
+	test_in_child(read_where_that_is_forbidden);
 }
 
 PERF_TEST(the_largest_set_reads)
@@ -128,15 +130,17 @@ static void open_with_ever_more_descriptors(void)
 {
 	struct selfmon_set *set;
 	unsigned descriptors = open_descriptors(), failures = 0;
+	int lowest = dup(0);
 	struct rlimit limit;
 
 	become_unprivileged();
 	getrlimit(RLIMIT_NOFILE, &limit);
-	for (limit.rlim_cur = descriptors;; limit.rlim_cur++, failures++) {
+	close(lowest);
+	for (limit.rlim_cur = (rlim_t)lowest;; limit.rlim_cur++, failures++) {
 		int result;
 
 		assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
-		result = selfmon_set_open(&set, FOUR, NULL);
+		result = selfmon_set_open(&set, FOUR ",cpu-clock,dummy", NULL);
 		if (!result)
 			break;
 		assert_int_equal(result, -EMFILE);
@@ -175,8 +179,10 @@ static void count_without_locked_memory(void)
 	assert_true(values[0] > 0);
 	assert_in_range(values[1], 7, switches_by_rusage());
 	assert_in_range(values[3], 50, 150);
-	assert_int_equal(info_of(set, 0).path, SELFMON_PATH_SYSCALL);
-	assert_contains(info_of(set, 0).reason, "locked");
+	assert_int_equal(info_of(set, 0).path,
+			 smi_rseq_shows_switches() ? SELFMON_PATH_CLOCK : SELFMON_PATH_SYSCALL);
+	assert_int_equal(info_of(set, 3).path, SELFMON_PATH_SYSCALL);
+	assert_contains(info_of(set, 3).reason, "locked");
 }
 
 PERF_TEST(out_of_locked_memory_counters_fall_back_to_the_kernel)

@@ -1,23 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "counter/state.h"
 #include "tests/counter/work.h"
-
-static bool in_guest(void)
-{
-	return getenv("SELFMON_TEST_GUEST");
-}
 
 /* Each count lies between those of a plain event read before and after, less the head start. */
 static void match_the_kernel(void)
@@ -66,7 +57,7 @@ PERF_TEST(faults_and_switches_equal_the_kernels)
 /* Of the same event: two clocks start and stop at different moments of each switch. */
 static uint64_t kernels_count(struct selfmon_evsel *evsel)
 {
-	int fd = ((struct selfmon_set *)evsel)->state->members[0].counters[0].fd;
+	int fd = ((struct selfmon_set *)evsel)->state->members[0].counters[0].descriptor.number;
 	uint64_t data[3];
 
 	assert_int_equal(read(fd, data, sizeof(data)), sizeof(data));
@@ -96,6 +87,42 @@ PERF_TEST(the_clocks_are_within_a_thousandth_and_leave_out_sleep)
 {
 	follow_the_kernels_clock("task-clock");
 	follow_the_kernels_clock("cpu-clock");
+}
+
+/* A span with no switch in it is as long as the monotonic clock says, which brackets both reads. */
+static void time_short_spans(void)
+{
+	struct selfmon_evsel *evsel = open_evsel("task-clock", 0);
+	unsigned judged = 0;
+
+	for (unsigned round = 0; round < 1000 && judged < 50; round++) {
+		uint64_t switches = switches_by_rusage(), times[4], first, last;
+
+		read_evsel(evsel);
+		times[0] = smi_clock_ns(CLOCK_MONOTONIC_RAW);
+		first = read_evsel(evsel);
+		times[1] = smi_clock_ns(CLOCK_MONOTONIC_RAW);
+		while ((times[2] = smi_clock_ns(CLOCK_MONOTONIC_RAW)) - times[1] < 500000)
+			continue;
+		last = read_evsel(evsel);
+		times[3] = smi_clock_ns(CLOCK_MONOTONIC_RAW);
+		if (switches != switches_by_rusage())
+			continue;
+		judged++;
+		/*
+		 * A thousandth of the span, and of the 2 ms over which an anchor corrects the rate.
+		 */
+		assert_in_range(last - first, times[2] - times[1] - 2500,
+				times[3] - times[0] + 2500);
+	}
+	assert_int_equal(judged, 50);
+	selfmon_evsel_close(evsel);
+}
+
+PERF_TEST(short_spans_agree_with_an_independent_clock)
+{
+	need_fast_path();
+	time_short_spans();
 }
 
 PERF_TEST(the_clock_does_without_a_cpu_clock_that_the_kernel_distrusts)
@@ -138,7 +165,7 @@ static void read_under_signals(void)
 	shared_set = open_set("task-clock,context-switches", NULL);
 	signal(SIGALRM, read_in_handler);
 	setitimer(ITIMER_REAL, &often, NULL);
-	for (unsigned i = 0; handler_reads < (in_guest() ? 200 : 1500); i++) {
+	for (unsigned i = 0; handler_reads < (in_guest(NULL) ? 200 : 1500); i++) {
 		uint64_t floor = handler_clock;
 
 		if (selfmon_set_read(shared_set, values, 2) || values[0] < last ||
@@ -164,22 +191,13 @@ PERF_TEST(the_clock_never_steps_back_under_signals_and_switches)
 /* Exits 0 if it read with system calls forbidden, 1 if one was needed, and 2 for a wrong value. */
 static void read_without_the_kernel(void)
 {
-	struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-	};
-	struct sock_fprog program = { 4, filter };
 	struct selfmon_set *set = open_set("task-clock,cs,migrations,page-faults", NULL);
 	struct selfmon_count counts[4];
 	uint64_t before[4], after[4];
 	char *memory = map_fresh_pages(20);
 	int status = 0;
 
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
-		_exit(3);
+	refuse_all_calls(SECCOMP_RET_ERRNO | EPERM);
 	for (int i = 0; !status && i < 200; i++)
 		status = selfmon_set_count(set, counts, 4) || selfmon_set_read(set, before, 4);
 	touch_pages(memory, 20);
@@ -220,7 +238,7 @@ PERF_TEST(reads_make_no_system_call)
 
 static void count_tracepoints(void)
 {
-	const unsigned calls = in_guest() ? 5000 : 300000;
+	const unsigned calls = in_guest(NULL) ? 5000 : 300000;
 	struct selfmon_evsel *evsel;
 	struct selfmon_set *set;
 	struct selfmon_count count;

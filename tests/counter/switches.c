@@ -68,7 +68,7 @@ static void lose_the_log(void)
 	selfmon_set_system_root("/nonexistent");
 	set = open_set(BOTH, NULL);
 	switch_out(2200);
-	if (!set->state->members[1].logged) {
+	if (!set->state->members[1].account) {
 		/* This machine lets anyone count in the kernel. */
 		assert_ok(selfmon_set_read(set, values, 2));
 		return;

@@ -92,33 +92,25 @@ __attribute__((no_sanitize("address", "thread"))) void touch_pages(char *memory,
 		((volatile char *)memory)[i * page_size] = 1;
 }
 
-unsigned open_descriptors(void)
-{
-	unsigned count = 0;
-
-	for (int fd = 0; fd < 1024; fd++)
-		count += fcntl(fd, F_GETFD) >= 0;
-	return count;
-}
-
 void become_unprivileged(void)
 {
 	int fd;
 
-	/* Debian's kernels forbid all events without privilege. Only the guest is ours to change.
+	/*
+	 * Debian's kernels forbid all events without privilege. Only the guest is ours to change.
 	 */
-	if (getenv("SELFMON_TEST_GUEST") &&
+	if (in_guest(NULL) && !geteuid() &&
 	    (fd = open("/proc/sys/kernel/perf_event_paranoid", O_WRONLY)) >= 0) {
 		assert_int_equal(write(fd, "2", 1), 1);
 		close(fd);
 	}
 	/* A user of its own, as all of a user's processes share one allowance of locked memory. */
 	if (!geteuid() && setuid(100000 + (uid_t)getpid()))
-		test_skip_in_child("root cannot become another user here");
+		skip_because("root cannot become another user here");
 	prctl(PR_SET_DUMPABLE, 1);
 	fd = reference_open(PERF_COUNT_SW_DUMMY, true);
 	if (fd < 0)
-		test_skip_in_child("perf_event_open is forbidden without privilege");
+		skip_because("perf_event_open is forbidden without privilege");
 	close(fd);
 }
 
@@ -186,6 +178,11 @@ void need_perf_events(void)
 	if (fd < 0)
 		skip_because("perf_event_open is forbidden here");
 	close(fd);
+}
+
+void forbid_perf(void)
+{
+	refuse_call(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM);
 }
 
 void need_cancellation(void)

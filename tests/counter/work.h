@@ -39,7 +39,8 @@ void pin_here(void);
 char *map_fresh_pages(size_t pages);
 void touch_pages(char *memory, size_t pages);
 
-unsigned open_descriptors(void);
+/* For a child: perf_event_open fails from now on, as in a container. */
+void forbid_perf(void);
 /* For a child of test_in_child(). */
 void become_unprivileged(void);
 /* Makes tracepoints available to this process, which should be a child; false if it cannot. */

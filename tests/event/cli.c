@@ -5,6 +5,8 @@
 #include <linux/seccomp.h>
 #include <sys/resource.h>
 
+#include <selfmon/counter.h>
+
 #include "tests/event/fixture.h"
 
 /* The program is built beside this one. */
@@ -95,16 +97,28 @@ TEST(doctor_times_each_path_and_names_the_obstacles)
 	json_decref(report);
 }
 
-static void examine_under_filters(void)
+static void assert_works_from_scheduler(const char *obstacle)
 {
-	filter_perf_event_open(SECCOMP_RET_ERRNO | EPERM);
-	assert_contains(selfmon("doctor", 1), "seccomp filter blocks perf_event_open\n    fix: ");
-	assert_contains(selfmon("list task-clock", 0), "denied");
-	filter_perf_event_open(SECCOMP_RET_KILL_PROCESS);
-	assert_contains(selfmon("doctor", 1), "seccomp filter kills");
+	const char *output = selfmon("doctor", 0);
+
+	assert_contains(output, obstacle);
+	assert_contains(output, "task-clock           exact        user+kernel  scheduler");
+	assert_listed("list --json software", "task-clock", "available");
+	assert_listed("list --json software", "cpu-migrations", "denied");
+	if (!in_guest(NULL))
+		assert_contains(selfmon("demo", 0),
+				"page-faults       exact        user+kernel  scheduler");
 }
 
-TEST(doctor_survives_seccomp)
+static void examine_under_filters(void)
+{
+	refuse_call(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM);
+	assert_works_from_scheduler("seccomp filter blocks perf_event_open\n    fix: ");
+	refuse_call(SYS_perf_event_open, SECCOMP_RET_KILL_PROCESS);
+	assert_works_from_scheduler("seccomp filter kills");
+}
+
+TEST(doctor_list_and_demo_work_under_seccomp)
 {
 	need_event("faults");
 	test_in_child(examine_under_filters);
@@ -127,16 +141,18 @@ TEST(doctor_follows_user_access_on_a_real_kernel)
 	json_t *off, *on;
 
 	need_guest();
-	set_sysctl("perf_user_access", 0);
+	set_user_access(false);
 	off = json_loads(selfmon("doctor --json", 0), 0, NULL);
-	set_sysctl("perf_user_access", 1);
+	set_user_access(true);
 	on = json_loads(selfmon("doctor --json", 0), 0, NULL);
 	assert_string_equal(text_of(find(off, "counters", "event", "instructions"), "path"),
 			    "read(2)");
 	assert_contains(text_of(find(off, "obstacles", "name", "user-access"), "fix"),
-			"perf_user_access=1");
-	assert_string_equal(text_of(find(on, "counters", "event", "instructions"), "path"), "mrs");
-	assert_int_equal(json_array_size(json_object_get(on, "obstacles")), 0);
+			USER_ACCESS_FIX);
+	assert_string_equal(text_of(find(on, "counters", "event", "instructions"), "path"),
+			    selfmon_path_name(SELFMON_PATH_REGISTER));
+	assert_int_equal(json_array_size(json_object_get(on, "obstacles")),
+			 smi_nmi_watchdog_is_on());
 	json_decref(off);
 	json_decref(on);
 }

@@ -95,16 +95,17 @@ TEST(capabilities_count_only_in_the_first_user_namespace)
 
 static void open_under_filters(void)
 {
-	filter_perf_event_open(SECCOMP_RET_ERRNO | EPERM);
+	refuse_call(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM);
 	assert_int_equal(selfmon_event_probe(parse_one("cycles")), SELFMON_DENIED);
 	assert_contains(selfmon_last_error(), "a seccomp filter blocks");
 	assert_clear(SELFMON_OBSTACLE_PARANOID);
 	test_write_file(".dockerenv", "");
 	assert_obstacle(SELFMON_OBSTACLE_SECCOMP, "container", "--cap-add PERFMON");
 
-	/* Podman answers ENOSYS, as does a kernel without perf events, which lacks the sysctl too.
+	/*
+	 * Podman answers ENOSYS, as does a kernel without perf events, which lacks the sysctl too.
 	 */
-	filter_perf_event_open(SECCOMP_RET_ERRNO | ENOSYS);
+	refuse_call(SYS_perf_event_open, SECCOMP_RET_ERRNO | ENOSYS);
 	assert_explained("faults", ENOSYS, SELFMON_DENIED, "seccomp", "--cap-add PERFMON");
 	assert_clear(SELFMON_OBSTACLE_NO_PERF);
 	selfmon_set_system_root("/nonexistent");
@@ -250,8 +251,8 @@ TEST(each_fix_works_on_a_real_kernel)
 	set_sysctl("perf_event_paranoid", 1);
 	test_in_child(open_at_level_1);
 	set_sysctl("perf_event_paranoid", (int)level);
-	set_sysctl("perf_user_access", 0);
-	assert_obstacle(SELFMON_OBSTACLE_USER_ACCESS, "switched off", "perf_user_access=1");
-	set_sysctl("perf_user_access", 1);
+	set_user_access(false);
+	assert_obstacle(SELFMON_OBSTACLE_USER_ACCESS, "switched off", USER_ACCESS_FIX);
+	set_user_access(true);
 	assert_clear(SELFMON_OBSTACLE_USER_ACCESS);
 }

@@ -59,8 +59,10 @@ void need_event(const char *text)
 
 void need_guest(void)
 {
-	if (!getenv("SELFMON_TEST_GUEST"))
+	if (!in_guest(NULL))
 		skip_because("it changes a setting of the system, which is done only in the guest");
+	if (geteuid())
+		skip_because("it changes a setting of the system, which takes root");
 }
 
 void drop_privileges(void)
@@ -71,20 +73,6 @@ void drop_privileges(void)
 	assert_int_equal(setuid(65534), 0);
 	/* Without this, /proc/self would stay root's. */
 	assert_int_equal(prctl(PR_SET_DUMPABLE, 1), 0);
-}
-
-void filter_perf_event_open(uint32_t seccomp_action)
-{
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, seccomp_action),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	const struct sock_fprog program = { SMI_LENGTH(code), code };
-
-	assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-	assert_int_equal(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
 }
 
 const char *run_command(int *status, const char *format, ...)
@@ -113,6 +101,16 @@ void set_sysctl(const char *name, int value)
 	int status;
 
 	run_command(&status, "echo %d >/proc/sys/kernel/%s", value, name);
+	assert_int_equal(status, 0);
+}
+
+void set_user_access(bool on)
+{
+	int status;
+
+	run_command(&status, "echo %d | tee %s", on,
+		    in_guest("arm64") ? "/proc/sys/kernel/perf_user_access"
+				      : "/" PMUS "cpu*/rdpmc");
 	assert_int_equal(status, 0);
 }
 

@@ -43,10 +43,11 @@ void need_event(const char *text);
 void need_guest(void);
 long get_sysctl(const char *name);
 void set_sysctl(const char *name, int value);
+void set_user_access(bool on);
+#define USER_ACCESS_FIX (in_guest("arm64") ? "kernel.perf_user_access=1" : "/rdpmc")
 
-/* These are for a child process. */
+/* For a child process. */
 void drop_privileges(void);
-void filter_perf_event_open(uint32_t seccomp_action);
 
 /* Runs a shell command. Its output, with its errors, lasts until the next call. */
 __attribute__((format(printf, 2, 3))) const char *run_command(int *status, const char *format, ...);

@@ -259,8 +259,8 @@ TEST(every_spelling_of_an_arm_event_counts_the_same)
 						 "armv8*/INST_RETIRED/u", "cpu/instructions/" };
 	uint64_t generic;
 
-	if (!getenv("SELFMON_TEST_GUEST"))
-		skip_because("it needs the guest's exact instruction counts");
+	if (!in_guest("arm64"))
+		skip_because("it needs the ARM64 guest's exact instruction counts");
 	count_loop("instructions");
 	generic = count_loop("instructions");
 	assert_true(generic > 100000);

@@ -20,7 +20,7 @@ static int start(int rounds)
 	seed = chosen ? (unsigned)strtoul(chosen, NULL, 0) : 1;
 	replay_amd();
 	replay_tracefs();
-	return getenv("SELFMON_TEST_GUEST") ? rounds / 20 : rounds;
+	return in_guest(NULL) ? rounds / 20 : rounds;
 }
 
 /* What the generator meant, worked out without the parser. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Whatever the reader takes must survive every writer, a merge with itself, and being read again.
+/*
+ * Whatever the reader takes must survive every writer, a merge with itself, and being read again.
  */
 #include <stdlib.h>
 

@@ -11,6 +11,7 @@ guest_apt() {
 }
 
 # The arguments are options for apt.
+# shellcheck disable=SC2120 # only x86.sh passes any
 read_package_lists() {
 	command -v apt-get >/dev/null || die "the guest is made of Debian's packages and needs apt"
 	mkdir -p apt/lists/partial apt/archives/partial

@@ -160,6 +160,21 @@ TEST(what_has_no_counterpart_gets_no_verdict)
 	assert_true(comparison->undecided == 1 && comparison->regressions == 0);
 }
 
+TEST(events_from_different_sources_get_no_verdict)
+{
+	two_runs(100, 100);
+	/* A result that names no source is from perf. */
+	runs[1]->events[CYCLES].source = SELFMON_FROM_PERF;
+	assert_int_equal(verdict("f", "cycles", NULL), SELFMON_SAME);
+	runs[1]->events[CYCLES].source = SELFMON_FROM_SCHEDULER;
+	assert_int_equal(verdict("f", "cycles", NULL), SELFMON_UNKNOWN);
+	assert_contains(row_of(comparison, "f", "cycles")->remark, "different sources");
+	assert_int_equal(verdict("f", "ipc", NULL), SELFMON_UNKNOWN);
+	assert_int_not_equal(verdict("f", "instructions", NULL), SELFMON_UNKNOWN);
+	runs[0]->events[CYCLES].source = SELFMON_FROM_SCHEDULER;
+	assert_int_equal(verdict("f", "cycles", NULL), SELFMON_SAME);
+}
+
 TEST(nothing_to_compare_is_an_error_and_not_a_pass)
 {
 	two_runs(100, 100);

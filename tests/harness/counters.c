@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Counts that are known exactly. Those of instructions need the ARM64 guest. */
+/* Counts that are known exactly. Those of instructions need a guest. */
+#include <math.h>
 #include <unistd.h>
 
 #include <selfmon/set.h>
 
+#include "event/event.h"
 #include "tests/harness/fixture.h"
 
 #define NOPS(count) __asm__ volatile(".rept " #count "\nnop\n.endr")
@@ -17,7 +19,7 @@ static void assert_median(const struct selfmon_result *result, const char *name,
 static void need_exact_instructions(void)
 {
 	need_event("instructions");
-	if (!getenv("SELFMON_TEST_GUEST"))
+	if (!in_guest(NULL))
 		skip_because("a physical PMU counts an instruction more for each interrupt");
 }
 
@@ -136,6 +138,23 @@ TEST(a_default_event_is_counted_or_its_absence_explained)
 			 !!strstr(joined(result->notes, result->note_count), "Left out: cycles"));
 }
 
+/*
+ * No round is discarded when threads share a CPU. A thread that was preempted has to find its
+ * counters again at the end of the round, which adds some 1,300 instructions to the whole round.
+ */
+static void assert_hundred_unless_preempted(const struct selfmon_result *result, const char *name)
+{
+	const struct selfmon_result_benchmark *benchmark = selfmon_bench_find(result, name);
+	const struct selfmon_result_series *series =
+		&benchmark->series[selfmon_result_find_event(result, "instructions")];
+	double least = INFINITY;
+
+	for (size_t i = 0; i < series->round_count; i++)
+		least = fmin(least, series->rounds[i]);
+	assert_between(least, 100, 100);
+	assert_between(series->median, 100, 100 + 2000 / (double)benchmark->iterations);
+}
+
 TEST(a_hundred_instructions_are_exactly_a_hundred)
 {
 	const struct selfmon_result *result;
@@ -149,7 +168,7 @@ TEST(a_hundred_instructions_are_exactly_a_hundred)
 	result = run_benchmarks(OPTS(BRIEFLY));
 	assert_median(result, "hundred", "instructions", 100);
 	assert_median(result, "hundred_and_pause", "instructions", 100);
-	assert_median(result, "hundred_each/threads:3", "instructions", 100);
+	assert_hundred_unless_preempted(result, "hundred_each/threads:3");
 	assert_median(result, "one", "instructions", 1);
 	assert_median(result, "none", "instructions", 0);
 	assert_false(selfmon_bench_find(result, "one")->optimized_away);
@@ -174,9 +193,13 @@ TEST(counters_that_others_hold_are_done_without)
 {
 	struct selfmon_set *rival, *last_rival;
 	const struct selfmon_result *result;
+	char pinned[512];
 
 	need_exact_instructions();
-	assert_ok(selfmon_set_open(&rival, "{" FIVE "}:D", NULL));
+	if (smi_core_type_count() > 1)
+		skip_because("each kind of core has another number of counters");
+	snprintf(pinned, sizeof(pinned), "{%s}:D", many_instructions(free_counters() - 1));
+	assert_ok(selfmon_set_open(&rival, pinned, NULL));
 	ONLY(hundred);
 	result = run_benchmarks(OPTS(BRIEFLY, .events = FIVE));
 	for (size_t i = 1; i < result->event_count; i++)
@@ -205,4 +228,34 @@ TEST(two_more_instructions_are_worse_by_exactly_that)
 	assert_true(row->low == 0.02 && row->high == 0.02);
 	assert_int_equal(row_of(comparison, row->name, "ipc")->verdict, SELFMON_SAME);
 	selfmon_comparison_free(comparison);
+}
+
+SELFMON_BENCH(napping, b)
+{
+	SELFMON_LOOP(b) {
+		touch_pages(2);
+		usleep(20);
+	}
+}
+
+static void count_under_a_filter_that_kills(void)
+{
+	const struct selfmon_result *result;
+
+	refuse_call(SYS_perf_event_open, SECCOMP_RET_KILL_PROCESS);
+	ONLY(napping);
+	result = run_benchmarks(OPTS(BRIEFLY, .events = "task-clock,page-faults,cs"));
+	for (size_t i = 1; i < result->event_count; i++) {
+		assert_string_equal(result->events[i].source, SELFMON_FROM_SCHEDULER);
+		assert_int_equal(result->events[i].modes, SELFMON_MODE_USER | SELFMON_MODE_KERNEL);
+	}
+	assert_between(selfmon_bench_median(result, "napping", "page-faults"), 2, 2.1);
+	assert_between(selfmon_bench_median(result, "napping", "cs"), 0.9, 1.5);
+	assert_between(selfmon_bench_median(result, "napping", "task-clock"), 100,
+		       selfmon_bench_median(result, "napping", SELFMON_WALL_TIME) - 10000);
+}
+
+TEST(without_perf_events_the_scheduler_counts)
+{
+	test_in_child(count_under_a_filter_that_kills);
 }

@@ -215,7 +215,7 @@ TEST(cold_caches_make_loads_miss)
 	const struct selfmon_result *result;
 	double warm;
 
-	if (getenv("SELFMON_TEST_GUEST"))
+	if (in_guest(NULL))
 		skip_because("the emulator has no caches");
 	ONLY(chase);
 	result = run_benchmarks(OPTS(BRIEFLY, TIME_ONLY));

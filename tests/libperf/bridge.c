@@ -120,7 +120,7 @@ PERF_TEST(a_hardware_event_is_read_in_user_space)
 	assert_ok(selfmon_evsel_mmap(own, 0));
 	path = info_of(own, 0).path;
 	selfmon_evsel_close(own);
-	if (getenv("SELFMON_TEST_GUEST"))
+	if (in_guest(NULL))
 		assert_int_equal(path, SELFMON_PATH_REGISTER);
 	if (smi_core_type_count() > 1)
 		skip_because("libperf's own read is not safe with mixed cores");
@@ -262,4 +262,23 @@ PERF_TEST(no_call_is_a_cancellation_point)
 	need_cancellation();
 	in_thread(use_while_cancelled, &finished);
 	assert_true(finished);
+}
+
+static void lose_the_descriptor(void)
+{
+	unsigned descriptors;
+	uint64_t value;
+	int taken;
+
+	assert_ok(open_reader(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, 0));
+	taken = take_over_descriptors();
+	descriptors = open_descriptors();
+	assert_int_equal(selfmon_libperf_read(reader, &value), SELFMON_NOT_COUNTED);
+	close_reader();
+	assert_untouched(taken, descriptors);
+}
+
+PERF_TEST(a_descriptor_that_became_the_programs_is_not_given_to_libperf)
+{
+	test_in_child(lose_the_descriptor);
 }

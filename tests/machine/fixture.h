@@ -27,8 +27,10 @@ struct plugin {
 /* A path below test_directory(), valid until the next call. */
 const char *scratch_path(const char *name);
 
-/* Writes the library called "alpha", "omega" or "frame" to a path, keeping the inode of a file
- * there. */
+/*
+ * Writes the library called "alpha", "omega" or "frame" to a path, keeping the inode of a file
+ * there.
+ */
 void plugin_copy(const char *name, const char *path);
 
 /* Copies a library to a file below test_directory(), and loads it. */

@@ -250,7 +250,7 @@ TEST(kernel_module_is_listed_resolved_and_fetched)
 	uint64_t address;
 	char *id;
 
-	if (!getenv("SELFMON_TEST_GUEST") || !selfmon_stack_sample_mask())
+	if (!in_guest(NULL) || geteuid() || !selfmon_stack_sample_mask())
 		skip_because("modules are loaded only in the guest");
 	assert_int_equal(system("modprobe dummy"), 0); /* NOLINT(cert-env33-c): a constant */
 	address = running_address(" dummy_xmit\t");
@@ -289,7 +289,7 @@ static void compare_with_perf_as_nobody(void)
 
 TEST(kernel_module_is_listed_as_perf_lists_it)
 {
-	if (!getenv("SELFMON_TEST_GUEST"))
+	if (!in_guest(NULL) || geteuid())
 		skip_because("modules are loaded only in the guest");
 	if (system("perf --version | grep -q ' 6\\.1\\.'"))
 		skip_because("the guest has no perf 6.1; run it with PERF=1");

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -54,7 +55,7 @@ static void swap_libraries(bool without_query, const char *second_file)
 	old_name = resolved(machine, first.hidden).symbol;
 	/* Before Linux 6.11 the query fails, as it does on any other file. */
 	if (without_query)
-		assert_true(dup2(machine->directory, machine->maps_fd) >= 0);
+		assert_true(dup2(machine->directory.number, machine->maps.number) >= 0);
 	dlclose(first.handle);
 	plugin_load(&second, "omega", second_file);
 	assert_symbol(machine, second.hidden, "hidden_omega");
@@ -241,4 +242,31 @@ TEST(live_descriptors_close_on_exec_and_with_the_machine)
 	assert_in_range(count_descriptors() - before, 3, 130);
 	selfmon_machine_close(machine);
 	assert_int_equal(count_descriptors(), before);
+}
+
+static void lose_descriptors(void)
+{
+	struct selfmon_machine *machine = open_self();
+	struct plugin first, second;
+	unsigned descriptors;
+	int taken;
+
+	plugin_load(&first, "alpha", "a.so");
+	assert_symbol(machine, first.hidden, "hidden_alpha");
+	taken = take_over_descriptors();
+	/* The program may even open the very file that the machine had open. */
+	assert_true(dup2(open("/proc/self/maps", O_RDONLY | O_CLOEXEC), machine->maps.number) >= 0);
+	descriptors = open_descriptors();
+	plugin_load(&second, "omega", "b.so");
+	assert_ok(selfmon_machine_refresh(machine));
+	assert_symbol(machine, second.hidden, "hidden_omega");
+	assert_symbol(machine, first.hidden, "hidden_alpha");
+	selfmon_machine_close(machine);
+	assert_untouched(taken, descriptors);
+}
+
+TEST(live_goes_on_after_the_program_took_its_descriptors)
+{
+	test_directory();
+	test_in_child(lose_descriptors);
 }

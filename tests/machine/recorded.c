@@ -141,7 +141,7 @@ TEST(recorded_survives_random_damage_to_a_file)
 
 	record(&alpha, "alpha", "a.so");
 	alpha.map.build_id = "";
-	for (int round = 0; round < (getenv("SELFMON_TEST_GUEST") ? 30 : 600); round++) {
+	for (int round = 0; round < (in_guest(NULL) ? 30 : 600); round++) {
 		struct selfmon_machine *machine;
 		off_t size;
 		int fd;

@@ -4,8 +4,11 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -35,12 +38,22 @@ static long fail(int error)
 	return -1;
 }
 
+static ino_t inode_of(int fd)
+{
+	struct stat file;
+
+	return fstat(fd, &file) ? 0 : file.st_ino;
+}
+
 static struct play_event *event_of(long fd)
 {
-	if (play_is_on)
-		PLAY_FOR_EACH(event)
-			if (event->fd == (int)fd)
-				return event;
+	int saved_errno = errno;
+	ino_t inode = play_is_on && fd >= 0 ? inode_of((int)fd) : 0;
+
+	errno = saved_errno;
+	PLAY_FOR_EACH(event)
+		if (inode && event->inode == inode)
+			return event;
 	return NULL;
 }
 
@@ -71,6 +84,10 @@ static int refusal(const struct perf_event_attr *attr, int group, const struct p
 	if (attr->type == PERF_TYPE_HARDWARE &&
 	    play.machine.cores[core_of(attr)].lacks >> (attr->config & 63) & 1)
 		return ENOENT;
+	if (play.machine.mediated && !attr->exclude_guest)
+		return EOPNOTSUPP;
+	if (play.machine.ibs && attr->precise_ip && (attr->exclude_guest || attr->exclude_hv))
+		return EINVAL;
 	if (group >= 0 &&
 	    (!leader || attr->pinned || leader->core != core_of(attr) || is_full(leader)))
 		return EINVAL;
@@ -79,6 +96,7 @@ static int refusal(const struct perf_event_attr *attr, int group, const struct p
 
 static long open_event(const struct perf_event_attr *attr, int group, unsigned long flags)
 {
+	static uint64_t last_id = 1000;
 	struct play_event *leader = event_of(group), *event = play.events;
 	int fd, error = refusal(attr, group, leader);
 	void *page = MAP_FAILED;
@@ -100,7 +118,8 @@ static long open_event(const struct perf_event_attr *attr, int group, unsigned l
 	*event = (struct play_event){ .attr = *attr,
 				      .leader = leader ? leader : event,
 				      .page = page,
-				      .fd = fd,
+				      .inode = inode_of(fd),
+				      .id = ++last_id,
 				      .core = core_of(attr),
 				      .enabled = !attr->disabled };
 	if (event >= play_events_end)
@@ -109,15 +128,10 @@ static long open_event(const struct perf_event_attr *attr, int group, unsigned l
 	return fd;
 }
 
-static uint64_t id_of(const struct play_event *event)
-{
-	return 1000 + (uint64_t)(event - play.events);
-}
-
 static uint64_t *put_identity(uint64_t *out, const struct play_event *event, uint64_t format)
 {
 	if (format & PERF_FORMAT_ID)
-		*out++ = id_of(event);
+		*out++ = event->id;
 	if (format & PERF_FORMAT_ID << 2) /* PERF_FORMAT_LOST, which older headers lack */
 		*out++ = 0;
 	return out;
@@ -160,7 +174,7 @@ static long read_event(const struct play_event *event, uint64_t *buffer, size_t 
 static int control_event(struct play_event *event, unsigned long request, void *argument)
 {
 	if (request == PERF_EVENT_IOC_ID) {
-		*(uint64_t *)argument = id_of(event);
+		*(uint64_t *)argument = event->id;
 		return 0;
 	}
 	if (request != PERF_EVENT_IOC_ENABLE && request != PERF_EVENT_IOC_DISABLE)
@@ -170,6 +184,34 @@ static int control_event(struct play_event *event, unsigned long request, void *
 	event->failed &= !event->enabled;
 	play_place_events();
 	return 0;
+}
+
+/* The played kernel has one mapping of the page itself. */
+static bool is_mapped(const struct play_event *event)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char line[512], inode[32];
+	int mappings = 0;
+
+	snprintf(inode, sizeof(inode), " %lu ", (unsigned long)event->inode);
+	while (maps && fgets(line, sizeof(line), maps))
+		mappings += strstr(line, inode) && strstr(line, "played event");
+	if (maps)
+		fclose(maps);
+	return mappings > 1;
+}
+
+/* selfmon moves a descriptor up by duplicating it, and then closes the old one. */
+static bool has_other_descriptor(const struct play_event *event, int fd)
+{
+	const int starts[] = { FD_SETSIZE, (int)(sysconf(_SC_OPEN_MAX) / 2) };
+
+	for (size_t i = 0; i < sizeof(starts) / sizeof(*starts); i++)
+		for (int other = starts[i]; fd < starts[i] && other < starts[i] + PLAY_MAX_EVENTS;
+		     other++)
+			if (inode_of(other) == event->inode)
+				return true;
+	return false;
 }
 
 static void close_event(struct play_event *event)
@@ -226,8 +268,12 @@ INTERPOSED int ioctl(int fd, unsigned long request, ...)
 
 INTERPOSED int close(int fd)
 {
-	if (event_of(fd))
-		close_event(event_of(fd));
+	struct play_event *event = event_of(fd);
+
+	/* An event that a mapping keeps alive stays until the next play_start(). */
+	if (event && !play.machine.forked && !has_other_descriptor(event, fd) &&
+	    !(event->enabled && is_mapped(event)))
+		close_event(event);
 	return REAL(close)(fd);
 }
 

@@ -77,7 +77,8 @@ void cpu_step(ucontext_t *context)
 void cpu_stop(ucontext_t *context, const siginfo_t *info)
 {
 	context->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
-	*cpu_pc(context) -= info->si_code == SI_KERNEL;
+	/* In an rseq critical section, the kernel has moved the thread on to the abort handler. */
+	*cpu_pc(context) -= info->si_code == SI_KERNEL && step_is_breakpoint(*cpu_pc(context) - 1);
 }
 
 void cpu_loop(uint64_t rounds)

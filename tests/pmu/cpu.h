@@ -39,6 +39,7 @@ void cpu_loop(uint64_t rounds);
 
 /* step.c, for the CPU's file */
 bool step_can_break_at(uintptr_t pc);
+bool step_is_breakpoint(uintptr_t pc);
 void step_break_at(uintptr_t pc);
 void step_arrive(ucontext_t *context);
 

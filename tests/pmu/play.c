@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <linux/rseq.h>
 #include <selfmon/arch/select.h>
@@ -96,6 +97,16 @@ static void set_machine(const struct play_machine *machine)
 			play.machine.cores[core].registers = cpu.registers;
 }
 
+/* ARM64 leaves the registers open until an event that has not asked for them is started. */
+static void close_registers(void)
+{
+	const struct perf_event_attr cycles = { .size = sizeof(cycles), .exclude_kernel = 1 };
+	long fd = syscall(SYS_perf_event_open, &cycles, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd >= 0)
+		close((int)fd);
+}
+
 const char *play_start(const struct play_machine *machine)
 {
 	struct sigaction action = { .sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_NODEFER };
@@ -103,6 +114,7 @@ const char *play_start(const struct play_machine *machine)
 	if (!cpu.registers)
 		return "the generic backend has no counter instruction";
 	play_stop();
+	close_registers();
 	set_machine(machine);
 	play_calibrate();
 	play_reset_schedule();

@@ -13,6 +13,7 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 #include <ucontext.h>
 
 enum {
@@ -31,6 +32,9 @@ struct play_machine {
 	bool short_time;    /* cap_user_time_short */
 	bool still_time;    /* the events' times grow by play_time() alone */
 	bool dear_trap;     /* the counter instruction costs more than read(2), not less */
+	bool forked;        /* a child process keeps every event that is closed */
+	bool mediated;      /* refuses events that do not exclude guests */
+	bool ibs;           /* refuses precise events that do */
 	uint64_t excess_ns; /* is added to every running time */
 	struct play_core {
 		uint32_t type;      /* of its PMU in sysfs; set both for mixed cores */
@@ -43,7 +47,8 @@ struct play_event {
 	struct perf_event_attr attr;
 	struct play_event *leader;
 	struct perf_event_mmap_page *page; /* NULL while the entry is free */
-	int fd;
+	ino_t inode;                       /* of its memfd */
+	uint64_t id;
 	unsigned core;
 	bool enabled, failed, active;
 	unsigned reg;   /* while it is active */
@@ -87,6 +92,8 @@ void play_move(struct play_event *event);
 void play_wrap(struct play_event *event);
 /* The same with the interrupt, which reprograms it. */
 void play_overflow(struct play_event *event);
+/* x86 restarts a sampled event without reloading it, which leaves its offset 2^width too low. */
+void play_restart(struct play_event *event);
 /* Other users' pinned events take this many counters, and give back those they had. */
 void play_take_counters(unsigned count);
 /* The multiplexing tick: the next group has the first pick. */

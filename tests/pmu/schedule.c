@@ -98,12 +98,21 @@ unsigned play_group_size(const struct play_event *leader)
 	return size;
 }
 
+static unsigned counters_for(const struct play_event *leader)
+{
+	unsigned count = 0;
+
+	PLAY_FOR_EACH(event)
+		count += event->leader == leader && event->enabled;
+	return count;
+}
+
 static void schedule_group(struct play_event *leader, unsigned *room)
 {
 	if (!leader->page || leader->leader != leader || !is_enabled(leader) ||
 	    leader->core != play.core)
 		return;
-	if (play_group_size(leader) > *room) {
+	if (counters_for(leader) > *room) {
 		leader->failed = leader->attr.pinned;
 		return;
 	}
@@ -191,6 +200,13 @@ void play_overflow(struct play_event *event)
 	play_wrap(event);
 	play_update_times();
 	program(event);
+}
+
+void play_restart(struct play_event *event)
+{
+	play_update_times();
+	program(event);
+	event->page->offset -= (int64_t)SMI_BIT(play.machine.width);
 }
 
 void play_work(uint64_t amount)

@@ -60,6 +60,14 @@ void step_break_at(uintptr_t pc)
 	breakpoint->code = swap_code(breakpoint->address, cpu.breakpoint);
 }
 
+bool step_is_breakpoint(uintptr_t pc)
+{
+	for (size_t i = 0; i < breakpoint_count; i++)
+		if ((uintptr_t)breakpoints[i].address == pc)
+			return true;
+	return false;
+}
+
 static void clear_breakpoints(void)
 {
 	while (breakpoint_count) {

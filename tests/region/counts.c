@@ -213,7 +213,7 @@ static void check_resident(void)
 /* Faults and their time span the octaves in two counts and two clocks. */
 TEST(eight_octaves_of_real_work_fit_in_16_kib)
 {
-	if (SANITIZED || getenv("SELFMON_TEST_GUEST"))
+	if (SANITIZED || in_guest(NULL))
 		skip_because("a sanitizer adds memory of its own, and the guest faults too slowly");
 	run_with_events(check_resident, "task-clock,cpu-clock,page-faults,minor-faults");
 }
@@ -301,9 +301,28 @@ static void check_made_names(void)
 	check_net("ends", 2000 * 1000, 2000 * 30);
 }
 
+static void check_sleep(void)
+{
+	SELFMON_BEGIN("outer");
+	for (int i = 0; i < 100; i++) {
+		static const struct timespec naps[] = { { 0, 100000 }, { 0, 5000000 } };
+
+		SELFMON_BEGIN("sleeps");
+		syscall(SYS_nanosleep, &naps[i % 2], NULL);
+		NOPS(1000);
+		SELFMON_END("sleeps");
+		syscall(SYS_nanosleep, &naps[i % 2], NULL);
+	}
+	SELFMON_END("outer");
+	snapshot();
+	/* The C library's syscall() and its arguments take about 20. */
+	check_net("outer/sleeps", 1020, 40);
+	check_net("outer", 100 * 1045, 100 * 200);
+}
+
 static void check_in_guest(void (*check)(void), const char *events)
 {
-	if (!getenv("SELFMON_TEST_GUEST"))
+	if (!in_guest(NULL))
 		skip_because("only the guest counts instructions exactly");
 	run_with_events(check, events);
 }
@@ -313,6 +332,14 @@ TEST(a_thousand_instructions_net_a_thousand)
 	check_in_guest(check_thousand, "cycles,instructions");
 	check_in_guest(check_thousand, NULL);
 	check_in_guest(check_thousand, "page-faults,instructions,minor-faults,cpu-clock,cycles");
+}
+
+TEST(a_context_switch_leaves_none_of_the_librarys_work_in_the_net)
+{
+	/* The first call of syscall() binds it. */
+	syscall(SYS_getpid);
+	check_in_guest(check_sleep, NULL);
+	check_in_guest(check_sleep, "instructions,page-faults");
 }
 
 TEST(the_cost_of_a_name_made_at_run_time_is_left_out_of_the_net)
@@ -339,5 +366,10 @@ static void check_turns(void)
 
 TEST(events_that_take_turns_are_estimated)
 {
-	check_in_guest(check_turns, "task-clock,instructions,r8,r8,r8,r8,r8,r8,r8,r8,r8");
+	char events[1024] = "";
+
+	if (in_guest(NULL))
+		snprintf(events, sizeof(events), "task-clock,%s",
+			 many_instructions(2 * free_counters()));
+	check_in_guest(check_turns, events);
 }

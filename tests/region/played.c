@@ -40,13 +40,22 @@ static void run_span(const char *name, unsigned taken)
 	play_take_counters(0);
 }
 
+static bool pages_have_clock;
+
 static void check_spans(void)
 {
-	assert_null(play_start(NULL));
+	unsigned descriptors = open_descriptors();
+
+	assert_null(play_start(&(struct play_machine){ .user_time = pages_have_clock }));
 	setenv("SELFMON_EVENTS", "cycles", 1);
 	run_span("before", 0);
 	run_span("shared", 6);
 	run_span("after", 0);
+	play_take_counters(6);
+	SELFMON_BEGIN("without");
+	play_work(1000);
+	spin_ns(100000);
+	SELFMON_END("without");
 	snapshot();
 	assert_int_equal(measure_of("before", "cycles")->status, SELFMON_EXACT);
 	assert_int_equal(measure_of("shared", "cycles")->status, SELFMON_MULTIPLEXED);
@@ -54,6 +63,9 @@ static void check_spans(void)
 	assert_in_range(measure_of("shared", "cycles")->estimate, 1700, 2300);
 	assert_int_equal(measure_of("after", "cycles")->status, SELFMON_EXACT);
 	assert_int_equal(measure_of("after", "cycles")->sum, 2000);
+	assert_int_equal(measure_of("without", "cycles")->status, SELFMON_NOT_COUNTED);
+	/* Without a clock on the page, only read(2) has the times of an event that waits. */
+	assert_int_equal(open_descriptors() - descriptors, !pages_have_clock);
 }
 
 static void run_played(void (*check)(void))
@@ -63,6 +75,10 @@ static void run_played(void (*check)(void))
 	if (why)
 		skip_because(why);
 	play_stop();
+	test_write_file("sys/bus/event_source/devices/cpu/type", "4\n");
+	test_write_file("sys/devices/system/clocksource/clocksource0/available_clocksource",
+			"tsc arch_sys_counter\n");
+	selfmon_set_system_root(test_directory());
 	run_with_events(check, "task-clock");
 }
 
@@ -74,4 +90,26 @@ TEST(counts_hold_while_the_registers_move)
 TEST(only_a_span_that_lost_its_counter_is_multiplexed)
 {
 	run_played(check_spans);
+	pages_have_clock = true;
+	run_played(check_spans);
+}
+
+static void check_trapped(void)
+{
+	const struct selfmon_result *result;
+
+	assert_null(play_start(&(struct play_machine){ .user_time = true, .dear_trap = true }));
+	unsetenv("SELFMON_EVENTS");
+	SELFMON_BEGIN("work");
+	play.traps = 0;
+	SELFMON_END("work");
+	result = snapshot();
+	assert_int_equal(play.traps, 0);
+	assert_int_equal(result->event_count, 3);
+	assert_contains(result->notes[0], "the hypervisor traps");
+}
+
+TEST(default_events_leave_out_counters_that_trap)
+{
+	run_played(check_trapped);
 }

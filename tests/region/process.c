@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "region/recorder.h"
 #include "tests/region/fixture.h"
 
@@ -153,69 +154,26 @@ REGION_TEST(a_forked_child_starts_empty, "task-clock")
 	assert_int_equal(region_at("parent/work")->calls, 2);
 }
 
-static void install_filter(struct sock_filter *filter, unsigned short length)
-{
-	struct sock_fprog program = { length, filter };
-
-	assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-	assert_int_equal(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
-}
-
-static void refuse(long call)
-{
-	struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (unsigned)call, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-
-	install_filter(filter, SMI_LENGTH(filter));
-}
-
-REGION_TEST(wall_time_is_recorded_where_perf_is_forbidden, NULL)
-{
-	const struct selfmon_result *result;
-
-	refuse(SYS_perf_event_open);
-	SELFMON_BEGIN("spin");
-	spin_ns(1000000);
-	SELFMON_END("spin");
-	result = snapshot();
-	assert_true(measure_of("spin", SELFMON_WALL_TIME)->sum >= 900000);
-	assert_int_equal(measure_of("spin", "task-clock")->status, SELFMON_DENIED);
-	assert_non_null(result->events[selfmon_result_find_event(result, "task-clock")].reason);
-	assert_true(region_at("spin")->slowest->values[1] == SELFMON_NO_VALUE);
-}
-
-REGION_TEST(a_failed_read_is_no_zero, "task-clock")
-{
-	work();
-	SELFMON_BEGIN("closing");
-	for (int fd = 3; fd < 256; fd++)
-		close(fd);
-	switch_out(1);
-	SELFMON_END("closing");
-	snapshot();
-	assert_int_equal(measure_of("work", "task-clock")->status, SELFMON_EXACT);
-	assert_int_equal(measure_of("closing", "task-clock")->status, SELFMON_NOT_COUNTED);
-}
-
-/* The set asks the kernel only when it is refreshed, and memory comes only with new rows. */
+/*
+ * The set asks the kernel only when it is refreshed: after a switch, and for the scheduler's clock
+ * at most once in a millisecond. Memory comes only with new rows.
+ */
 static void check_warm(void)
 {
-	uint64_t refreshes, switches;
+	uint64_t refreshes, switches, start_ns;
 	size_t rows;
 
 	work();
 	rows = smi_recorder->row_count;
+	start_ns = smi_clock_ns(CLOCK_MONOTONIC);
 	switches = switches_by_rusage();
-	refreshes = smi_recorder->set->refreshes;
+	refreshes = smi_recorder->plan->refreshes;
 	for (int i = 0; i < 100000; i++)
 		work();
 	assert_true(smi_recorder->armed || !smi_recorder->clock.rate);
-	assert_true(smi_recorder->set->refreshes - refreshes <=
-		    switches_by_rusage() - switches + 1);
+	assert_in_range(smi_recorder->plan->refreshes - refreshes, 0,
+			switches_by_rusage() - switches + 1 +
+				(smi_clock_ns(CLOCK_MONOTONIC) - start_ns) / 1000000 + 1);
 	assert_int_equal(smi_recorder->row_count, rows);
 }
 
@@ -228,18 +186,12 @@ TEST(a_warm_region_needs_neither_kernel_nor_memory)
 /* Any system call but exit_group kills the process, as does the one after a context switch. */
 static void run_without_kernel(void)
 {
-	struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-	};
 	char *memory = map_fresh_pages(1), name[] = "made";
 
 	prctl(PR_SET_DUMPABLE, 0);
 	for (int i = 0; i < 400; i++) {
 		if (i == 200)
-			install_filter(filter, SMI_LENGTH(filter));
+			refuse_all_calls(SECCOMP_RET_KILL_PROCESS);
 		SELFMON_BEGIN("outer");
 		work();
 		if (i == 300)
@@ -274,37 +226,6 @@ TEST(warm_regions_run_where_every_system_call_is_fatal)
 	if (!clock.rate || SANITIZED)
 		skip_because("an untrusted clock and a sanitizer make system calls of their own");
 	run_with_events(check_without_kernel, "task-clock,page-faults");
-}
-
-static pthread_barrier_t gate;
-
-static void *work_and_wait(void *unused)
-{
-	work();
-	pthread_barrier_wait(&gate);
-	pthread_barrier_wait(&gate);
-	return unused;
-}
-
-REGION_TEST(many_threads_leave_the_program_its_descriptors, "task-clock,cpu-clock")
-{
-	struct rlimit files = { 64, 64 };
-	unsigned before = open_descriptors();
-	pthread_t threads[40];
-
-	assert_int_equal(setrlimit(RLIMIT_NOFILE, &files), 0);
-	pthread_barrier_init(&gate, NULL, SMI_LENGTH(threads) + 1);
-	for (size_t i = 0; i < SMI_LENGTH(threads); i++)
-		assert_int_equal(pthread_create(&threads[i], NULL, work_and_wait, NULL), 0);
-	pthread_barrier_wait(&gate);
-	assert_in_range(open_descriptors() - before, 2, 32);
-	pthread_barrier_wait(&gate);
-	for (size_t i = 0; i < SMI_LENGTH(threads); i++)
-		pthread_join(threads[i], NULL);
-	assert_non_null(strstr(snapshot()->events[1].reason, "ulimit -n"));
-	assert_int_equal(region_at("work")->calls, 40);
-	assert_int_equal(measure_of("work", SELFMON_WALL_TIME)->status, SELFMON_EXACT);
-	assert_int_equal(measure_of("work", "task-clock")->status, SELFMON_NOT_COUNTED);
 }
 
 REGION_TEST(the_trace_is_bounded, "none")

@@ -144,6 +144,21 @@ TEST(merge_refuses_what_does_not_add_up)
 	assert_null(result);
 }
 
+TEST(merge_says_when_an_event_had_several_sources)
+{
+	struct selfmon_result *result = fixture_everything();
+
+	save(fixture_everything(), "perf.json");
+	result->events[CYCLES].source = SELFMON_FROM_SCHEDULER;
+	save(result, "scheduler.json");
+	assert_ok(merge(&result, "scheduler.json", "scheduler.json", NULL));
+	assert_string_equal(result->events[CYCLES].source, SELFMON_FROM_SCHEDULER);
+	selfmon_result_free(result);
+	assert_ok(merge(&result, "perf.json", "scheduler.json", NULL));
+	assert_string_equal(result->events[CYCLES].source, "several");
+	selfmon_result_free(result);
+}
+
 TEST(merge_of_threads_keeps_estimates_and_ignores_unfinished_calls)
 {
 	struct selfmon_result *result = fixture_new(0, "node");

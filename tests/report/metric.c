@@ -54,3 +54,32 @@ TEST(metric_has_no_value_without_a_denominator)
 	assert_true(isnan(selfmon_metric_value(selfmon_metric_at(0), 6, 0)));
 	assert_true(isnan(selfmon_metric_value(selfmon_metric_at(0), NAN, 4)));
 }
+
+/* Returns the description of the one metric that the two events give on these CPUs. */
+static const char *meaning_on(const char *vendor, const char *other_cpu, const char *part,
+			      const char *whole)
+{
+	struct selfmon_result_event events[] = { { .name = part }, { .name = whole } };
+	struct selfmon_result_process processes[] = { { .vendor = vendor }, { .cpu = other_cpu } };
+	struct selfmon_result result = { .events = events,
+					 .event_count = 2,
+					 .processes = processes,
+					 .process_count = other_cpu ? 2 : 1 };
+	struct selfmon_metric_use uses[SELFMON_MAX_METRICS];
+
+	return selfmon_metric_find(&result, uses) ? uses->metric->description : "none";
+}
+
+TEST(metric_means_what_the_vendors_events_do)
+{
+	const char *misses = "cache-misses", *references = "cache-references";
+
+	assert_contains(meaning_on("GenuineIntel", NULL, misses, references), "last-level");
+	assert_contains(meaning_on("AuthenticAMD", "AMD EPYC", misses, references), "L2");
+	assert_contains(meaning_on("implementer 0x41", NULL, misses, references), "L1 data");
+	assert_string_equal(meaning_on("GenuineIntel", "AMD EPYC", misses, references), "none");
+	assert_contains(meaning_on("GenuineIntel", NULL, "dTLB-load-misses", "dTLB-loads"), "TLB");
+	assert_string_equal(meaning_on("AuthenticAMD", NULL, "dTLB-load-misses", "dTLB-loads"),
+			    "none");
+	assert_contains(meaning_on("GenuineIntel", "AMD EPYC", "instructions", "cycles"), "cycle");
+}

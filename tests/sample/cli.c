@@ -84,7 +84,8 @@ const struct run *run_selfmon(unsigned flags, const char *arguments)
 	int output, status;
 	pid_t pid;
 
-	need_event("cpu-clock");
+	if (!(flags & RUN_WITHOUT_PERF))
+		need_event("cpu-clock");
 	selfmon_result_free(run.result);
 	memset(&run, 0, sizeof(run));
 	set_in_guest("perf_event_paranoid", 2); /* from Debian's 3 */
@@ -117,6 +118,6 @@ const struct selfmon_result *run_for_result(unsigned flags, const char *argument
 
 void need_paranoid_2(void)
 {
-	if (!in_guest() && kernel_setting("perf_event_paranoid") != 2)
+	if ((!in_guest(NULL) || geteuid()) && kernel_setting("perf_event_paranoid") != 2)
 		skip_because("kernel.perf_event_paranoid is not 2");
 }

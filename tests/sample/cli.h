@@ -7,8 +7,10 @@
 
 enum run_flag {
 	RUN_UNPRIVILEGED = 1,
-	RUN_CTRL_C = 2,   /* on a terminal, typed when the command has printed "ready" */
-	RUN_TERMINATE = 4 /* at that point, SIGTERM to selfmon alone */
+	RUN_CTRL_C = 2,    /* on a terminal, typed when the command has printed "ready" */
+	RUN_TERMINATE = 4, /* at that point, SIGTERM to selfmon alone */
+	RUN_WITHOUT_PERF =
+		8 /* the test must not try an event, and is not skipped for lack of one */
 };
 
 struct run {

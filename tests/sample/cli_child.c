@@ -157,9 +157,17 @@ TEST(command_that_sheds_its_events_is_not_counted)
 		const struct selfmon_result *result = run->result;
 
 		assert_int_equal(run->status, 0);
-		assert_int_equal(result->profile ? result->profile->status
-						 : result->commands->counts->status,
-				 SELFMON_NOT_COUNTED);
+		if (result->profile) {
+			assert_int_equal(result->profile->status, SELFMON_NOT_COUNTED);
+			continue;
+		}
+		/* The scheduler's accounts still have the whole command. */
+		assert_string_equal(result->events[0].source, SELFMON_FROM_SCHEDULER);
+		assert_true(result->commands->counts->value > result->commands->user_ns / 2);
+		for (size_t k = 0; k < result->event_count; k++)
+			if (!strcmp(result->events[k].source, SELFMON_FROM_PERF))
+				assert_true(result->commands->counts[k].status >=
+					    SELFMON_NOT_COUNTED);
 	}
 }
 

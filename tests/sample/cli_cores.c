@@ -54,18 +54,19 @@ static void run_child(void)
 TEST(cores_have_an_evlist_each_and_their_counts_are_summed)
 {
 	struct selfmon_event single = mixed;
-	struct cli_counting counting = { .counters = { { .event = &mixed }, { .event = &single } },
-					 .count = 2 };
+	struct cli_counting counting = { .count = 2 };
 	struct selfmon_result *result;
 	struct selfmon_count *counts;
 
 	single.attr_count = 1;
 	prepare(PERF_COUNT_SW_PAGE_FAULTS, PERF_COUNT_SW_PAGE_FAULTS);
+	cli_counter_init(&counting.counters[0], &mixed);
+	cli_counter_init(&counting.counters[1], &single);
 	assert_ok(cli_counting_open(&counting, child));
 	assert_int_equal(counting.evlist_count, 2);
 	run_child();
 	assert_ok(selfmon_result_new(&result));
-	counts = cli_counting_read(&counting, result);
+	counts = cli_counting_read(&counting, &(struct cli_child){ 0 }, result);
 	assert_true(counts[1].value >= 300);
 	assert_int_equal(counts[0].value, 2 * counts[1].value);
 	assert_int_equal(counts[0].running_ns, 2 * counts[1].running_ns);
@@ -93,46 +94,4 @@ TEST(cores_are_each_sampled_with_the_attribute_that_they_take)
 	selfmon_result_free(result);
 	selfmon_profile_close(profile);
 	cli_rings_close(&rings);
-}
-
-/* A replayed PMU whose slots event is the kernel's dummy event. */
-static void play_slots(void)
-{
-	test_write_file("sys/bus/event_source/devices/cpu/type", "1\n");
-	test_write_file("sys/bus/event_source/devices/cpu/format/event", "config:0-7\n");
-	test_write_file("sys/bus/event_source/devices/cpu/events/slots", "event=0x9\n");
-	selfmon_set_system_root(test_directory());
-}
-
-static void check_topdown(uint64_t second_config, size_t evsels)
-{
-	struct selfmon_event first = { .kind = SELFMON_EVENT_TOPDOWN,
-				       .attr_count = 1,
-				       .attrs = attrs };
-	struct selfmon_event second = first;
-	struct cli_counting counting = { .counters = { { .event = &first }, { .event = &second } },
-					 .count = 2 };
-	struct perf_evsel *evsel = NULL;
-	size_t count = 0;
-
-	second.attrs = &attrs[1];
-	prepare(PERF_COUNT_SW_PAGE_FAULTS, second_config);
-	play_slots();
-	assert_ok(cli_counting_open(&counting, child));
-	selfmon_set_system_root(NULL);
-	run_child();
-	assert_int_equal(counting.evlist_count, 1);
-	while ((evsel = perf_evlist__next(counting.evlists[0], evsel)))
-		assert_int_equal(perf_evsel__attr(evsel)->config == PERF_COUNT_SW_DUMMY, !count++);
-	assert_int_equal(count, evsels);
-	for (size_t i = 0; i < 2; i++)
-		assert_int_equal(perf_evsel__attr(counting.counters[i].evsels[0])->config,
-				 attrs[i].config);
-	cli_counting_close(&counting);
-}
-
-TEST(topdown_events_are_one_group_led_by_slots)
-{
-	check_topdown(PERF_COUNT_SW_DUMMY, 2);
-	check_topdown(PERF_COUNT_SW_PAGE_FAULTS_MIN, 3);
 }

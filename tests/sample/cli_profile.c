@@ -143,7 +143,7 @@ TEST(profile_command_names_a_program_that_was_deleted)
 		"$W $DIR/brief $((STEPS / 4))");
 
 	assert_true(samples_of(result, "work_heavy") > 50);
-	if (selfmon_stack_sample_mask() && !in_guest())
+	if (selfmon_stack_sample_mask() && !in_guest(NULL))
 		assert_string_equal(result->profile->hot_symbol, "work_heavy");
 }
 

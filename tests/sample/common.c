@@ -8,11 +8,6 @@
 #include "base/sysfs.h"
 #include "common.h"
 
-bool in_guest(void)
-{
-	return getenv("SELFMON_TEST_GUEST") != NULL;
-}
-
 long kernel_setting(const char *name)
 {
 	long value;
@@ -25,7 +20,7 @@ void set_in_guest(const char *name, long value)
 	char path[128];
 	FILE *file;
 
-	if (!in_guest())
+	if (!in_guest(NULL) || geteuid())
 		return;
 	snprintf(path, sizeof(path), "/proc/sys/kernel/%s", name);
 	file = fopen(path, "we");
@@ -36,17 +31,17 @@ void set_in_guest(const char *name, long value)
 
 uint64_t test_steps(void)
 {
-	return in_guest() ? 4000000 : 200000000;
+	return in_guest(NULL) ? 4000000 : 200000000;
 }
 
 uint64_t test_period(void)
 {
-	return in_guest() ? 20011 : 100003;
+	return in_guest(NULL) ? 20011 : 100003;
 }
 
 const char *test_event(void)
 {
-	return in_guest() ? "cycles" : "cpu-clock";
+	return in_guest(NULL) ? "cycles" : "cpu-clock";
 }
 
 bool can_count(const char *event, unsigned flags)
@@ -167,7 +162,7 @@ void assert_split(const struct selfmon_result *result)
 	assert_true(samples_of(result, "work_heavy") > 200);
 	assert_true(heavy + light > 60);
 	/* With two CPUs, the guest's cycles include the other one's instructions. */
-	if (!in_guest() || sysconf(_SC_NPROCESSORS_ONLN) == 1)
+	if (!in_guest(NULL) || sysconf(_SC_NPROCESSORS_ONLN) == 1)
 		assert_in_range(1000 * heavy / (heavy + light), 720, 780);
 }
 

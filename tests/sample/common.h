@@ -7,8 +7,6 @@
 #include "tests/support/test.h"
 #include "work.h"
 
-bool in_guest(void);
-
 /* A number in /proc/sys/kernel, or -2 if it cannot be read. */
 long kernel_setting(const char *name);
 

@@ -132,7 +132,7 @@ static bool parse_copy(const struct record *record, const struct perf_event_attr
 
 TEST(record_of_any_layout_parses_to_what_was_written)
 {
-	for (int round = 0; round < (in_guest() ? 2000 : 50000); round++) {
+	for (int round = 0; round < (in_guest(NULL) ? 2000 : 50000); round++) {
 		struct perf_event_attr attr = random_attr();
 		struct smi_record truth, parsed;
 		struct record record;
@@ -149,7 +149,7 @@ TEST(record_of_any_layout_parses_to_what_was_written)
 
 TEST(record_cut_anywhere_is_refused)
 {
-	for (int round = 0; round < (in_guest() ? 50 : 1000); round++) {
+	for (int round = 0; round < (in_guest(NULL) ? 50 : 1000); round++) {
 		struct perf_event_attr attr = random_attr();
 		struct smi_record truth;
 		struct record record;
@@ -166,7 +166,7 @@ TEST(record_with_any_word_changed_stays_in_bounds)
 		PERF_RECORD_SAMPLE, PERF_RECORD_SAMPLE, PERF_RECORD_MMAP2,
 		PERF_RECORD_COMM,   PERF_RECORD_FORK,   PERF_RECORD_LOST
 	};
-	int rounds = in_guest() ? 2000 : 100000, accepted = 0;
+	int rounds = in_guest(NULL) ? 2000 : 100000, accepted = 0;
 
 	for (int round = 0; round < rounds; round++) {
 		struct perf_event_attr attr = random_attr();

@@ -64,7 +64,7 @@ TEST(sampler_picks_an_event_that_works_and_samples_only_while_started)
 	assert_ok(selfmon_sampler_stop(sampler));
 	work_light(test_steps() / 4);
 	result = finish(sampler);
-	if (in_guest() || !can_count("cycles", 0))
+	if (in_guest(NULL) || !can_count("cycles", 0))
 		assert_string_equal(result->profile->event, test_event());
 	assert_true(samples_of(result, "work_heavy") > 5);
 	assert_int_equal(samples_of(result, "work_light"), 0);
@@ -211,7 +211,7 @@ TEST(sampler_counts_the_times_that_it_was_throttled)
 	struct selfmon_sampler *sampler;
 	struct selfmon_result *result;
 
-	if (!in_guest())
+	if (!in_guest(NULL) || geteuid())
 		skip_because("only the guest's limit on the sample rate may be lowered");
 	set_in_guest("perf_event_max_sample_rate", 1000);
 	sampler = OPEN("cycles", .period = test_period());
@@ -333,4 +333,25 @@ TEST(sampler_attaches_to_an_evsel_with_a_period_and_a_ring)
 	assert_int_equal(selfmon_sampler_attach(&sampler, evsel, NULL), -EINVAL);
 	assert_contains(selfmon_last_error(), "period");
 	selfmon_evsel_close(evsel);
+}
+
+static void lose_descriptors(void)
+{
+	struct selfmon_sampler *sampler = OPEN("page-faults", .period = 1);
+	int taken = take_over_descriptors();
+	unsigned descriptors = open_descriptors();
+	struct selfmon_result *result = NULL;
+
+	touch(10);
+	assert_int_equal(selfmon_sampler_stop(sampler), -EBADF);
+	assert_ok(selfmon_sampler_result(sampler, &result));
+	assert_int_equal(samples_of(result, "work_touch"), 10);
+	selfmon_result_free(result);
+	selfmon_sampler_close(sampler);
+	assert_untouched(taken, descriptors);
+}
+
+TEST(sampler_leaves_alone_the_descriptors_that_became_the_programs)
+{
+	test_in_child(lose_descriptors);
 }

@@ -3,10 +3,13 @@
 
 #include <ftw.h>
 #include <limits.h>
+#include <linux/filter.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +21,7 @@ enum {
 static struct CMUnitTest tests[1024];
 static size_t test_count;
 static char directory[PATH_MAX];
+static bool is_child;
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
 {
@@ -95,6 +99,7 @@ void test_in_child(void (*function)(void))
 	assert_true(child >= 0);
 	if (!child) {
 		/* Left alone, cmocka would go on with the remaining tests in the child. */
+		is_child = true;
 		setenv("CMOCKA_TEST_ABORT", "1", 1);
 		for (size_t i = 0; i < sizeof(caught_by_cmocka) / sizeof(int); i++)
 			signal(caught_by_cmocka[i], SIG_DFL);
@@ -108,9 +113,62 @@ void test_in_child(void (*function)(void))
 	assert_int_equal(status, 0);
 }
 
-void test_skip_in_child(const char *reason)
+static void install_filter(struct sock_filter *code, unsigned short length)
+{
+	const struct sock_fprog program = { length, code };
+
+	assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+	assert_int_equal(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
+}
+
+static void filter_calls(long number, uint32_t for_it, uint32_t for_others)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)number, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, for_it),
+		BPF_STMT(BPF_RET | BPF_K, for_others),
+	};
+
+	install_filter(code, sizeof(code) / sizeof(*code));
+}
+
+void refuse_call(long number, uint32_t seccomp_action)
+{
+	filter_calls(number, seccomp_action, SECCOMP_RET_ALLOW);
+}
+
+void refuse_all_calls(uint32_t seccomp_action)
+{
+	filter_calls(SYS_exit_group, SECCOMP_RET_ALLOW, seccomp_action);
+}
+
+void refuse_wipe_on_fork(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_madvise, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, MADV_WIPEONFORK, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EINVAL),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	install_filter(code, sizeof(code) / sizeof(*code));
+}
+
+bool in_guest(const char *name)
+{
+	const char *guest = getenv("SELFMON_TEST_GUEST");
+
+	return guest && (!name || !strcmp(guest, name));
+}
+
+void skip_because(const char *reason)
 {
 	print_message("skipped: %s\n", reason);
+	if (!is_child)
+		skip();
 	fflush(NULL);
 	_exit(SKIPPED);
 }

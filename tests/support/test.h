@@ -3,10 +3,14 @@
 #ifndef TESTS_SUPPORT_TEST_H
 #define TESTS_SUPPORT_TEST_H
 
+#include <errno.h>
+#include <linux/seccomp.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 
 #include <cmocka.h>
 
@@ -22,11 +26,8 @@ void test_register(const char *name, CMUnitTestFunction function);
 	}                                                                                          \
 	static void name(void **state __attribute__((unused)))
 
-#define skip_because(reason)                                                                       \
-	do {                                                                                       \
-		print_message("skipped: %s\n", reason);                                            \
-		skip();                                                                            \
-	} while (0)
+/* Skips the test. In a child of test_in_child(), that ends the child. */
+__attribute__((noreturn)) void skip_because(const char *reason);
 
 /* Asserts that a selfmon call returns 0, and shows the library's sentence if not. */
 #define assert_ok(call) test_assert_ok((call), #call, __FILE__, __LINE__)
@@ -44,7 +45,25 @@ void test_write_file(const char *relative_path, const char *text);
 /* Runs a function in a forked child, where a failed assertion aborts. Fails unless it exits 0. */
 void test_in_child(void (*function)(void));
 
-/* Ends such a child, and has the test skipped. */
-__attribute__((noreturn)) void test_skip_in_child(const char *reason);
+/* For such a child: has a seccomp filter answer one system call with an action, from now on. */
+void refuse_call(long number, uint32_t seccomp_action);
+/* The same for all calls but exit_group. */
+void refuse_all_calls(uint32_t seccomp_action);
+/* Has MADV_WIPEONFORK fail, as it does under gVisor. */
+void refuse_wipe_on_fork(void);
+
+unsigned open_descriptors(void);
+/* For a child: puts a full pipe of the program's in place of every descriptor, and returns it. */
+int take_over_descriptors(void);
+/* Asserts that nothing was read from that pipe, and that so many descriptors are still open. */
+void assert_untouched(int taken, unsigned descriptors);
+
+/* "instructions,instructions,...". The text lasts until the next call. */
+const char *many_instructions(size_t count);
+/* How many such events the PMU of this CPU has room for now. */
+size_t free_counters(void);
+
+/* Whether the test runs in a guest: any for NULL, or the one of this name, such as "arm64". */
+bool in_guest(const char *name);
 
 #endif

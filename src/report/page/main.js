@@ -65,6 +65,10 @@ function aboutSection() {
 			`Counted in ${modes} mode`,
 			counted.map((event) => event.name).join(", "),
 		]),
+		...[...groupBy(events, (event) => event.source)]
+			.filter(([source]) => source)
+			.map(([source, counted]) => [`Source: ${source}`, counted.map((event) => event.name).join(", ")]),
+		...events.filter((event) => event.cores).map((event) => [event.name, `Counted only on ${event.cores}`]),
 		...metrics.map((metric) => [
 			metric.name,
 			`${metric.description}: ${metric.numerator} / ${metric.denominator}`,

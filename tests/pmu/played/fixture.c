@@ -24,6 +24,9 @@ void play_or_skip(const struct play_machine *machine)
 	test_write_file("sys/devices/system/clocksource/clocksource0/available_clocksource",
 			"tsc arch_sys_counter\n");
 	obstacle = play_start(machine);
+	/* The guests are there for these tests, so they must not pass by skipping them. */
+	if (obstacle && in_guest(NULL))
+		fail_msg("%s", obstacle);
 	if (obstacle)
 		skip_because(obstacle);
 }

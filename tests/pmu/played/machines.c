@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Uniform PMUs that are full, odd or dear. */
+#include "counter/state.h"
 #include "tests/pmu/cpu.h"
 #include "tests/pmu/played/fixture.h"
 

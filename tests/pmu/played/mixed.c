@@ -2,7 +2,7 @@
 /* Mixed cores, on replayed sysfs trees. */
 #include <sched.h>
 
-#include "counter/hardware.h"
+#include "counter/rseq.h"
 #include "tests/pmu/played/fixture.h"
 
 #define NO_RSEQ "GLIBC_TUNABLES=glibc.pthread.rseq=0"
@@ -16,7 +16,7 @@ static void play_hybrid(uint64_t small_cores_lack)
 
 static void need_rseq(void)
 {
-	if (!smi_critical_section())
+	if (!smi_rseq_word())
 		skip_because("the C library has registered no rseq area");
 }
 
@@ -183,4 +183,28 @@ TEST(without_rseq_a_pinned_thread_reads_the_register)
 	play_migrate(1);
 	play_work(100);
 	assert_reads(evsel, SELFMON_EXACT, 2);
+}
+
+TEST(the_watchdog_is_not_blamed_for_the_wrong_core_type)
+{
+	struct selfmon_evsel *evsel;
+
+	replay_intel_hybrid();
+	test_write_file(PMUS "cpu_core/cpus", "0-1022\n");
+	test_write_file(PMUS "cpu_atom/cpus", "1023\n");
+	PLAY(.watchdog = true, .cores = { { .type = 4 }, { .type = 10 } });
+	evsel = open_evsel("cpu_atom/event=1/");
+	assert_contains(info_of(evsel, 0).reason, "the thread is on another");
+	evsel = open_evsel("cpu_core/event=1/");
+	play_take_counters(play.machine.counters);
+	assert_ok(selfmon_evsel_reset(evsel));
+	assert_contains(info_of(evsel, 0).reason, "watchdog");
+}
+
+TEST(an_event_that_one_core_type_lacks_passes_the_probe)
+{
+	play_hybrid(SMI_BIT(PERF_COUNT_HW_CACHE_REFERENCES));
+	assert_int_equal(selfmon_event_probe(parse_one("cache-references")), 0);
+	play.machine.cores[0].lacks = play.machine.cores[1].lacks;
+	assert_int_equal(selfmon_event_probe(parse_one("cache-references")), SELFMON_UNSUPPORTED);
 }

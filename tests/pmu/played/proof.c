@@ -6,29 +6,6 @@
 #include "counter/state.h"
 #include "tests/pmu/played/fixture.h"
 
-static const unsigned widths[] = { 32, 40, 48, 64 };
-
-/* The first few are tried on every register at every width. */
-static const unsigned injections[] = {
-	SWITCH,
-	OVERFLOW,
-	TAKE_OFF,
-	SWITCH | READ_AGAIN,
-	TAKE_OFF | PUT_BACK | READ_AGAIN,
-	READ_AGAIN,
-	OVERFLOW | READ_AGAIN,
-	TAKE_OFF | READ_AGAIN,
-	TAKE_OFF | PUT_BACK,
-	MOVE,
-	WRAP,
-	RESET,
-	DISABLE,
-};
-
-enum {
-	MAIN_INJECTIONS = 4
-};
-
 static void *start(size_t size, const struct selfmon_opts *opts)
 {
 	step_or_skip();
@@ -36,59 +13,48 @@ static void *start(size_t size, const struct selfmon_opts *opts)
 	return open_set(raw_events(size), opts);
 }
 
-static void assert_right(const struct outcome *outcome, bool timed)
+/* The small cores lack the registers that the events have on the big ones. */
+static void *start_mixed(size_t size)
 {
-	print_message("%lu injections\n", outcome->reached);
-	if (outcome->wrong)
-		fail_msg("%lu were wrong; %s", outcome->wrong, outcome->first_wrong);
-	/* While it is traced, a read of the clock retries what it otherwise does once. */
-	assert_in_range(outcome->reached, timed ? outcome->boundaries / 4 : outcome->boundaries,
-			outcome->boundaries);
+	struct selfmon_set *set;
+
+	step_or_skip();
+	replay_intel_hybrid();
+	PLAY(.still_time = true, .cores = { { .type = 4 }, { .type = 10, .registers = 4 } });
+	set = open_set(raw_events(size), NULL);
+	if (info_of(set, 0).path != SELFMON_PATH_REGISTER)
+		skip_because(info_of(set, 0).reason);
+	return set;
 }
 
-/* Each injection gets another register and width. */
-static void try_injection(struct experiment experiment, unsigned injection, struct outcome *outcome)
+static void *start_with_software(size_t size, bool mixed)
 {
-	static unsigned turn;
-	size_t members = injection & (MOVE | OVERFLOW) ? selfmon_set_size(experiment.handle) : 1;
+	char events[64];
 
-	experiment.injection = injection;
-	for (experiment.member = 0; experiment.member < members; experiment.member++) {
-		experiment.width = widths[++turn % SMI_LENGTH(widths)];
-		experiment.first_register = play_registers() - 1 - turn / 4 % play_registers();
-		if (play.machine.cores[1].type)
-			experiment.first_register = play_registers() - 2;
-		inject_everywhere(&experiment, outcome);
-	}
+	need_event("task-clock");
+	if (mixed)
+		start_mixed(1);
+	else
+		start(2, NULL);
+	snprintf(events, sizeof(events), "%s%s" SOFTWARE_EVENTS, size ? raw_events(size) : "",
+		 size ? "," : "");
+	return open_set(events, NULL);
 }
-
-static void prove(struct experiment experiment)
-{
-	struct outcome outcome = { 0 };
-
-	for (size_t i = 0; i < SMI_LENGTH(injections); i++)
-		try_injection(experiment, injections[i], &outcome);
-	if (play.machine.cores[1].type) {
-		try_injection(experiment, MIGRATE, &outcome);
-		try_injection(experiment, MIGRATE | READ_AGAIN, &outcome);
-	}
-	assert_right(&outcome, experiment.counts);
-}
-
-#define PROVE(...) prove((struct experiment){ .reader = __VA_ARGS__ })
 
 TEST(step_inline_read_on_every_register_at_every_width)
 {
 	struct experiment experiment = { .reader = shipped.evsel, .handle = start(1, NULL) };
+	const unsigned injections[] = { SWITCH, OVERFLOW, TAKE_OFF, SWITCH | READ_AGAIN };
+	const unsigned widths[] = { 32, 40, 48, 64 };
 	struct outcome outcome = { 0 };
 
-	for (unsigned i = 0; i < play_registers() * SMI_LENGTH(widths) * MAIN_INJECTIONS; i++) {
-		experiment.injection = injections[i % MAIN_INJECTIONS];
-		experiment.width = widths[i / MAIN_INJECTIONS % SMI_LENGTH(widths)];
-		experiment.first_register = i / MAIN_INJECTIONS / SMI_LENGTH(widths);
+	for (unsigned i = 0; i < play_registers() * 16; i++) {
+		experiment.injection = injections[i % 4];
+		experiment.width = widths[i / 4 % 4];
+		experiment.first_register = i / 16;
 		inject_everywhere(&experiment, &outcome);
 	}
-	assert_right(&outcome, false);
+	assert_right(&outcome);
 	assert_true(play.traps > outcome.reached);
 }
 
@@ -110,7 +76,41 @@ TEST(step_out_of_line_reads)
 
 	PROVE(shipped.evsel, .handle = start(1, NULL), .multiplexed = true);
 	PROVE(exported_set, .handle = start(2, NULL), .multiplexed = true);
-	PROVE(shipped.evsel, .handle = start(1, &fenced));
+	for (size_t size = 1; size <= 5; size++)
+		PROVE(exported_set, .handle = start(size, &fenced));
+}
+
+TEST(step_reads_with_software_events)
+{
+	for (size_t size = 0; size <= 2; size++)
+		PROVE(exported_set, .handle = start_with_software(size, false), .software = true);
+	PROVE(count_set, .handle = start_with_software(1, false), .software = true, .counts = true);
+	PROVE(exported_set, .handle = start_with_software(1, false), .software = true,
+	      .stale = true);
+}
+
+TEST(step_reads_with_software_events_on_mixed_cores)
+{
+	PROVE(exported_set, .handle = start_with_software(1, true), .software = true);
+}
+
+/* Without /sys the machine looks uniform, and a generic event counts on the big cores alone. */
+TEST(step_reads_on_mixed_cores_without_sys)
+{
+	struct outcome outcome = { 0 };
+	struct selfmon_set *set;
+
+	step_or_skip();
+	replay_empty();
+	PLAY(.cores = { { .type = 4 }, { .type = 10, .registers = 4 } });
+	set = open_set("r1", NULL);
+	if (info_of(set, 0).path != SELFMON_PATH_REGISTER)
+		skip_because(info_of(set, 0).reason);
+	try_injection(
+		(struct experiment){ .reader = shipped.evsel, .handle = set, .one_type = true },
+		MIGRATE, &outcome);
+	assert_right(&outcome);
+	assert_true(play.aborts);
 }
 
 TEST(step_counts)
@@ -127,25 +127,12 @@ TEST(step_refreshes)
 	PROVE(count_evsel, .handle = start(1, NULL), .counts = true, .stale = true);
 }
 
-/* The small cores lack the registers that the events have on the big ones. */
-static void *start_mixed(size_t size)
-{
-	struct selfmon_set *set;
-
-	step_or_skip();
-	replay_intel_hybrid();
-	PLAY(.still_time = true, .cores = { { .type = 4 }, { .type = 10, .registers = 4 } });
-	set = open_set(raw_events(size), NULL);
-	if (info_of(set, 0).path != SELFMON_PATH_REGISTER)
-		skip_because(info_of(set, 0).reason);
-	return set;
-}
-
 TEST(step_reads_on_mixed_cores)
 {
 	PROVE(shipped.evsel, .handle = start_mixed(1));
 	assert_true(play.aborts);
 	PROVE(exported_set, .handle = start_mixed(2));
+	PROVE(exported_set, .handle = start_mixed(4));
 	PROVE(count_evsel, .handle = start_mixed(1), .counts = true);
 	PROVE(shipped.evsel, .handle = start_mixed(1), .stale = true);
 }
@@ -191,9 +178,25 @@ TEST(step_catches_a_mixed_read_without_rseq)
 	struct outcome outcome = { 0 };
 	struct selfmon_set *set = start_mixed(1);
 
-	set->critical_section = NULL;
+	set->plan.rseq_word = NULL;
+	smi_plan_outdate(set);
 	try_injection(
 		(struct experiment){ .reader = shipped.evsel, .handle = set, .everywhere = true },
 		MIGRATE, &outcome);
 	assert_contains(outcome.first_wrong, "a register that the core lacks");
+}
+
+TEST(step_catches_a_read_that_does_not_see_switches)
+{
+	static const struct perf_event_mmap_page still;
+	struct selfmon_set *set = start_with_software(0, false);
+	struct outcome outcome = { 0 };
+
+	set->state->switch_page = &still;
+	try_injection((struct experiment){ .reader = exported_set,
+					   .handle = set,
+					   .software = true,
+					   .everywhere = true },
+		      SLEEP, &outcome);
+	assert_contains(outcome.first_wrong, "software");
 }

@@ -40,7 +40,7 @@ TEST(every_counter_of_the_pmu_is_read)
 		}
 	}
 	print_message("%zu counters\n", count);
-	assert_true(count >= (getenv("SELFMON_TEST_GUEST") ? 7 : 2));
+	assert_true(count >= (in_guest("arm64") ? 7 : in_guest(NULL) ? 4 : 2));
 	for (size_t i = 0; i < count; i++) {
 		assert_int_equal(path_of(evsels[i]), SELFMON_PATH_REGISTER);
 		assert_agrees(evsels[i]);
@@ -134,6 +134,8 @@ TEST(a_count_passes_32_bits)
 	struct selfmon_evsel *evsel;
 
 	need_pmu();
+	if (in_guest(NULL) && !in_guest("arm64"))
+		skip_because("x86's counters have 48 bits, and the emulator is slow");
 	evsel = open_mapped("instructions");
 	for (int step = 0; step < 33; step++) {
 		/* An emulator runs these many times faster than it does a tight loop. */
@@ -204,17 +206,21 @@ TEST(with_user_access_off_the_kernel_reads)
 
 	need_pmu();
 	need_guest();
-	set_sysctl("perf_user_access", 0);
+	set_user_access(false);
 	evsel = open_mapped("instructions");
 	result = selfmon_evsel_read(evsel, &before);
 	cpu_loop(ROUNDS);
 	result |= selfmon_evsel_read(evsel, &after);
 	result |= selfmon_evsel_info(evsel, &info);
-	set_sysctl("perf_user_access", 1);
+	set_user_access(true);
 	assert_ok(result);
 	assert_in_range(after - before, 2 * ROUNDS, 3 * ROUNDS);
 	assert_int_equal(info.path, SELFMON_PATH_SYSCALL);
-	assert_contains(info.reason, "kernel.perf_user_access=1");
+	assert_contains(info.reason, USER_ACCESS_FIX);
+	/* Now that the setting is on, it must not be blamed, and nor must the PMU. */
+	assert_ok(selfmon_evsel_info(evsel, &info));
+	if (info.path != SELFMON_PATH_REGISTER)
+		assert_contains(info.reason, "when it was opened");
 	selfmon_evsel_close(evsel);
 }
 

@@ -41,7 +41,7 @@ void need_pmu(void)
 	snprintf(reason, sizeof(reason), "%s", info.reason);
 	selfmon_evsel_close(evsel);
 	/* The guest is there for these tests, so it must not pass by skipping them. */
-	if (getenv("SELFMON_TEST_GUEST") && cpu.registers)
+	if (in_guest(NULL) && cpu.registers)
 		assert_int_equal(info.path, SELFMON_PATH_REGISTER);
 	if (info.path != SELFMON_PATH_REGISTER || info.status)
 		skip_because(reason);
@@ -87,13 +87,17 @@ enum selfmon_path path_of(void *set_or_evsel)
 uint64_t kernel_total(void *set_or_evsel, size_t index)
 {
 	const struct smi_state *state = ((struct selfmon_set *)set_or_evsel)->state;
-	uint64_t data[4 + SELFMON_MAX_EVENTS], total = 0;
+	uint64_t data[8 + 2 * SELFMON_MAX_EVENTS], total = 0;
 
 	for (unsigned type = 0; type < state->core_types; type++) {
 		const struct smi_counter *counter = &state->members[index].counters[type];
 
-		if (counter->leader >= 0 && read(counter->leader, data, sizeof(data)) > 0)
-			total += data[counter->slot];
+		if (!counter->leader ||
+		    read(counter->leader->descriptor.number, data, sizeof(data)) <= 0)
+			continue;
+		total += counter->grouped ? 0 : data[0];
+		for (uint64_t i = 0; counter->grouped && i < data[0]; i++)
+			total += data[4 + 2 * i] == counter->id ? data[3 + 2 * i] : 0;
 	}
 	return total;
 }
@@ -125,7 +129,7 @@ static __attribute__((noinline)) uint64_t count_loop(struct selfmon_evsel *evsel
 void assert_counts_a_loop(struct selfmon_evsel *evsel)
 {
 	/* A physical CPU counts some interrupts as instructions, and reads out of order. */
-	bool exact = getenv("SELFMON_TEST_GUEST") && sysconf(_SC_NPROCESSORS_ONLN) == 1;
+	bool exact = in_guest(NULL) && sysconf(_SC_NPROCESSORS_ONLN) == 1;
 	uint64_t slack = exact ? 0 : 1000, base = count_loop(evsel, 1000);
 
 	for (uint64_t rounds = exact ? 1 : 10000; rounds <= 100000; rounds *= 10)
@@ -137,8 +141,13 @@ static uint32_t sum_of_locks(const struct selfmon_set *set)
 {
 	uint32_t sum = 0;
 
-	for (size_t i = 0; i < set->size; i++)
-		sum += SMI_LOAD(smi_member_page(&set->state->members[i])->lock);
+	for (size_t i = 0; i < set->plan.size; i++)
+		for (size_t type = 0; type < SELFMON_MAX_CORE_TYPES; type++) {
+			const struct perf_event_mmap_page *page =
+				set->state->members[i].counters[type].page;
+
+			sum += page ? SMI_LOAD(page->lock) : 0;
+		}
 	return sum;
 }
 
@@ -146,7 +155,7 @@ void read_a_batch(void *set_or_evsel, struct stress *stress)
 {
 	struct selfmon_set *set = set_or_evsel;
 	uint64_t last[SELFMON_HOT_INLINE], values[SELFMON_HOT_INLINE];
-	size_t size = set->size;
+	size_t size = set->plan.size;
 	uint32_t locks;
 
 	for (size_t i = 0; i < size; i++)

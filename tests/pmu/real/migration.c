@@ -2,7 +2,8 @@
 /* Reads while another thread moves the reader between two CPUs. */
 #include <sys/syscall.h>
 
-#include "counter/hardware.h"
+#include "counter/rseq.h"
+#include "counter/state.h"
 #include "tests/pmu/real/fixture.h"
 #include "tests/pmu/step.h"
 
@@ -15,17 +16,20 @@ enum {
 static int cpus[2];
 static bool two_core_types;
 
-int __real_smi_open_attribute(const struct perf_event_attr *attr, int leader);
-int __wrap_smi_open_attribute(const struct perf_event_attr *attr, int leader);
+int __real_smi_open_event(const struct selfmon_event *event, struct perf_event_attr *attr,
+			  int leader);
+int __wrap_smi_open_event(const struct selfmon_event *event, struct perf_event_attr *attr,
+			  int leader);
 
 /* An event that is bound to one CPU behaves like one that only that CPU's PMU has. */
-int __wrap_smi_open_attribute(const struct perf_event_attr *attr, int leader)
+int __wrap_smi_open_event(const struct selfmon_event *event, struct perf_event_attr *attr,
+			  int leader)
 {
 	struct perf_event_attr own = *attr;
 	long fd;
 
 	if (!two_core_types || attr->type != PERF_TYPE_HARDWARE)
-		return __real_smi_open_attribute(attr, leader);
+		return __real_smi_open_event(event, attr, leader);
 	own.config &= UINT32_MAX;
 	fd = syscall(SYS_perf_event_open, &own, 0, cpus[attr->config >> 32 == SMALL], leader,
 		     PERF_FLAG_FD_CLOEXEC);
@@ -87,7 +91,7 @@ TEST(smp_two_core_types_are_summed_and_the_kernel_aborts_reads)
 	struct selfmon_set *set;
 
 	need_two_cpus(cpus);
-	if (!smi_critical_section() || smi_core_type_count() > 1)
+	if (!smi_rseq_word() || smi_core_type_count() > 1)
 		skip_because("it needs rseq, and one PMU to make two of");
 	need_event("rseq:rseq_ip_fixup");
 	assert_ok(selfmon_evsel_open(&aborts, "rseq:rseq_ip_fixup", NULL));
@@ -146,6 +150,22 @@ static void close_second_cpu(void)
 	move_thread(pthread_self(), cpus[0]);
 }
 
+/*
+ * Each step is a signal, which would abort an rseq section and send the read the long way. So the
+ * kernel is given another word to look at meanwhile; the thread is pinned and needs none.
+ */
+static size_t trace_read(uintptr_t trace[static 1000])
+{
+	struct smi_plan *plan = &((struct selfmon_set *)stepped)->plan;
+	uint64_t *word = plan->rseq_word, stand_in = 0, value;
+	size_t length;
+
+	plan->rseq_word = word ? &stand_in : NULL;
+	length = step_trace(read_stepped, &value, trace, 1000);
+	plan->rseq_word = word;
+	return length;
+}
+
 TEST(smp_another_thread_disables_at_every_instruction_of_a_read)
 {
 	size_t length, reached = 0;
@@ -158,7 +178,7 @@ TEST(smp_another_thread_disables_at_every_instruction_of_a_read)
 	move_thread(pthread_self(), cpus[0]);
 	stepped = open_mapped("instructions");
 	/* Once more if a context switch sent it the long way. */
-	for (int tries = 0; (length = step_trace(read_stepped, &last, trace, 1000)) > 60; tries++)
+	for (int tries = 0; (length = trace_read(trace)) > 100; tries++)
 		assert_true(tries < 100);
 	for (size_t i = 0; i < length; i++) {
 		selfmon_evsel_close(stepped);

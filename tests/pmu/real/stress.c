@@ -5,33 +5,15 @@
 #include "tests/pmu/real/fixture.h"
 
 enum {
-	MAX_CROWD = 40
+	MAX_CROWD = SELFMON_MAX_EVENTS
 };
 
-static const char *many_instructions(size_t count)
-{
-	static char text[MAX_CROWD * sizeof(",instructions")];
-	char *end = text;
-
-	while (count--)
-		end = stpcpy(end, ",instructions");
-	return text + 1;
-}
-
-/* Opens a set that is one event larger than the PMU. */
+/* Opens a set that is twice as large as the PMU. */
 static struct selfmon_set *open_crowd(void)
 {
-	struct selfmon_info first, last;
-	struct selfmon_set *set = NULL;
+	struct selfmon_set *set;
 
-	for (size_t size = 2; size <= MAX_CROWD; size++) {
-		selfmon_set_close(set);
-		assert_ok(selfmon_set_open(&set, many_instructions(size), NULL));
-		assert_ok(selfmon_set_info(set, 0, &first));
-		assert_ok(selfmon_set_info(set, size - 1, &last));
-		if (first.group != last.group)
-			break;
-	}
+	assert_ok(selfmon_set_open(&set, many_instructions(2 * free_counters()), NULL));
 	return set;
 }
 
@@ -73,11 +55,12 @@ TEST(a_million_reads_under_preemption_overflow_and_multiplexing)
 TEST(a_split_set_estimates_a_span_from_differences)
 {
 	struct selfmon_count before[MAX_CROWD], after[MAX_CROWD], span;
-	const uint64_t rounds = getenv("SELFMON_TEST_GUEST") ? 50000000 : 1000000000;
+	const uint64_t rounds = in_guest(NULL) ? 50000000 : 1000000000;
 	struct selfmon_set *set;
 	size_t size;
 
 	need_pmu();
+	move_thread(pthread_self(), sched_getcpu());
 	set = open_crowd();
 	size = selfmon_set_size(set);
 	for (int i = 0; i < 20000; i++)
@@ -86,6 +69,7 @@ TEST(a_split_set_estimates_a_span_from_differences)
 	cpu_loop(rounds);
 	assert_ok(selfmon_set_count(set, after, size));
 	selfmon_set_close(set);
+	unpin();
 	for (size_t i = 0; i < size; i++) {
 		selfmon_count_diff(&span, &before[i], &after[i]);
 		assert_int_equal(span.status, SELFMON_MULTIPLEXED);
