@@ -32,6 +32,15 @@
 
 #define SMI_VALGRIND_IS_RUNNING 0x1001 /* the number of that client request */
 
+/* The assembly text that defines a function. */
+#define SMI_ARCH_FUNCTION(name, body)                                                              \
+	".pushsection .text\n.globl " #name "\n.type " #name ", %function\n.p2align 4\n" #name     \
+	":\n.cfi_startproc\n" SMI_ARCH_FUNCTION_ENTRY body ".cfi_endproc\n.size " #name            \
+	", . - " #name "\n.popsection\n"
+
+/* Calls a function on another stack. Both ends of that stack are aligned to 16 bytes. */
+void smi_arch_call_on_stack(void (*function)(void), char *stack, size_t size);
+
 #if defined(SELFMON_ARCH_X86_H)
 #include "arch/x86/backend.h"
 #elif defined(SELFMON_ARCH_ARM64_H)

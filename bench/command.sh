@@ -31,11 +31,10 @@ timed() {
 	keep "CPU_$1" $(((10#${user/./} + 10#${system/./}) * 1000))
 }
 
-# Usage: row TITLE OURS THEIRS LIMIT    times in microseconds, and the highest ratio allowed
+# Usage: row TITLE OURS THEIRS    with times in microseconds
 row() {
-	awk -v title="$1" -v ours="$2" -v theirs="$3" -v limit="$4" 'BEGIN {
-		printf "%-38s %9.1f %9.1f %6.2f  <= %.1f %s\n", title, ours / 1000, theirs / 1000,
-			ours / theirs, limit, ours <= limit * theirs ? "met" : "MISSED" }'
+	awk -v title="$1" -v ours="$2" -v theirs="$3" 'BEGIN {
+		printf "%-38s %9.1f %9.1f %6.2f\n", title, ours / 1000, theirs / 1000, ours / theirs }'
 }
 
 # With --no-bpf-event, perf record does not wait up to a second for its side-band thread.
@@ -59,15 +58,15 @@ for ((round = 0; round < 50; round++)); do
 	timed perf_stat perf stat -- true
 done
 
-printf '\n%-38s %9s %9s %6s  %s\n' "Milliseconds; $(perf --version)" selfmon perf ratio target
+printf '\n%-38s %9s %9s %6s\n' "Milliseconds; $(perf --version)" selfmon perf ratio
 for clock in wall CPU; do
 	alone=${least[${clock}_alone]}
 	for kind in flat DWARF; do
 		row "$clock added to $((alone / 1000)) ms, $kind, 4 kHz" $((least[${clock}_$kind] - alone)) \
-			$((least[${clock}_perf_$kind] - alone)) 0.5
+			$((least[${clock}_perf_$kind] - alone))
 	done
 done
-row "stat -- true" "${least[wall_stat]}" "${least[wall_perf_stat]}" 1
+row "stat -- true" "${least[wall_stat]}" "${least[wall_perf_stat]}"
 if ((least[wall_alone] * 100 > least[CPU_alone] * 105)); then
 	echo "The machine is busy, so the wall times above say little."
 fi

@@ -114,7 +114,6 @@ int main(void)
 	const struct selfmon_bench_opts opts = { .size = sizeof(opts), .events = "" };
 	struct selfmon_result *result;
 
-	puts("Target: a small part of the 300 microseconds in which a set of four should open.");
 	printf("%-42s %10s %10s\n", "Parsing event names, microseconds", "selfmon", "libpfm4");
 	for (int i = 0; i < 2; i++) {
 		double ours = once_us(by_selfmon, lists[i].text);

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""Measures the harness against its targets, beside Google Benchmark on the same bodies.
+"""Measures the harness beside Google Benchmark on the same bodies.
 
 Run it in the build directory, or as `make bench-harness [RUNS=N]`.
 """
@@ -47,9 +47,8 @@ def run(*command: object, statuses: tuple[int, ...] = (0,)) -> Run:
     return Run(done.stdout, done.returncode, time.monotonic() - start)
 
 
-def show(measure: str, ours: str, google: str, target: str, met: bool | None) -> None:
-    verdict = {True: "met", False: "MISSED", None: ""}[met]
-    print(f"{measure:<44}{ours:>12}{google:>12}  {target:<16}{verdict}".rstrip(), flush=True)
+def show(measure: str, ours: str, google: str = "") -> None:
+    print(f"{measure:<44}{ours:>12}{google:>12}".rstrip(), flush=True)
 
 
 def run_google(pattern: str, path: Path, *options: str) -> Run:
@@ -73,17 +72,15 @@ def paired(runs: int, suffix: str) -> tuple[list[str], list[float]]:
 
 def measure_pairs(runs: int, scratch: Path) -> None:
     wrong = runs - paired(runs, "again")[0].count("same")
-    show("Identical code called different, --compare", f"{wrong}/{runs}", "", "at most 1/100",
-         wrong * 100 <= runs)
+    show("Identical code called different, --compare", f"{wrong}/{runs}")
     verdicts, seconds = paired(runs, "slower")
     caught = verdicts.count("worse")
-    show("2% slowdown caught, --compare", f"{caught}/{runs}", "", "at least 99/100",
-         caught * 100 >= runs * 99)
+    show("2% slowdown caught, --compare", f"{caught}/{runs}")
     google = run_google("^chain(_slower)?$", scratch / "pair.json",
                         f"--benchmark_repetitions={GOOGLE_REPETITIONS}")
     show("Time to that verdict, median", f"{statistics.median(seconds):.3f} s",
-         f"{google.seconds:.1f} s", "", None)
-    show("Time to that verdict, longest", f"{max(seconds):.3f} s", "", "0.5 s", max(seconds) <= 0.5)
+         f"{google.seconds:.1f} s")
+    show("Time to that verdict, longest", f"{max(seconds):.3f} s")
 
 
 def spread(paths: list[Path], key: str) -> float:
@@ -118,16 +115,13 @@ def measure_suites(runs: int, scratch: Path) -> None:
     # Each third of ours has one run from each turn.
     thirds = [ours[start : start + turns] for start in range(0, len(ours), turns)]
     wrong, pairs = sum(map(count_called_different, thirds)), 3 * (turns - 1)
-    show("Identical code called different, two runs", f"{wrong}/{pairs}", "", "at most 1/20",
-         wrong * 20 <= pairs)
+    show("Identical code called different, two runs", f"{wrong}/{pairs}")
     mine, theirs = statistics.mean(our_seconds), statistics.mean(google_seconds)
-    show("Time for a suite of six", f"{mine:.2f} s", f"{theirs:.2f} s", "a quarter",
-         mine <= theirs / 4)
+    show("Time for a suite of six", f"{mine:.2f} s", f"{theirs:.2f} s")
     for key, title in ("real_time", "wall"), ("cpu_time", "CPU"):
         mine = statistics.mean(spread(third, key) for third in thirds)
         theirs = spread(google, key)
-        show(f"Spread between runs, {title} time", f"{mine:.2f}%", f"{theirs:.2f}%", "no worse",
-             mine <= theirs)
+        show(f"Spread between runs, {title} time", f"{mine:.2f}%", f"{theirs:.2f}%")
 
 
 def pause_ns(*command: str) -> float:
@@ -138,17 +132,17 @@ def pause_ns(*command: str) -> float:
 def measure_pause() -> None:
     mine = pause_ns(OURS, "--filter", "^pause$")
     theirs = pause_ns(GOOGLE, "--benchmark_filter=^pause")
-    show("Pause and resume", f"{mine:.0f} ns", f"{theirs:.0f} ns", "a tenth", mine <= theirs / 10)
+    show("Pause and resume", f"{mine:.0f} ns", f"{theirs:.0f} ns")
 
 
 def measure_hundred() -> None:
     title = "A body of 100 instructions, in the guest"
     if not shutil.which("qemu-system-aarch64"):
-        show(title, "no QEMU", "", "100.0", None)
+        show(title, "no QEMU")
         return
     done = run(SOURCE / "tests/guest/run", SOURCE / "bench/harness_hundred.c")
     counts = re.findall(r"^instructions ([0-9.]+)", done.output, re.MULTILINE)
-    show(title, counts[0], "", "100.0", float(counts[0]) == 100)
+    show(title, counts[0])
 
 
 def main() -> None:
@@ -159,7 +153,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.runs < 1:
         parser.error("runs must be positive")
-    show("", "selfmon", "Google", "Target", None)
+    show("", "selfmon", "Google")
     with tempfile.TemporaryDirectory() as scratch:
         measure_pairs(options.runs, Path(scratch))
         measure_suites(options.runs, Path(scratch))

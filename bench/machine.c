@@ -235,13 +235,12 @@ int main(int argc, char **argv)
 {
 	/* libdwfl, unlike selfmon, would go to the network. */
 	unsetenv("DEBUGINFOD_URLS");
-	puts("Warm lookup at random addresses (target: 50x libdwfl on libc, 100 ns at any size)");
+	puts("Warm lookup at random addresses");
 	printf("%-26s %8s %8s %8s %9s %10s %8s\n", "file", "symbols", "load ms", "live ns",
 	       "recorded", "libdwfl ns", "ratio");
 	for (int i = 1; i < argc; i++)
 		measure_file(argv[i]);
-	puts("\nOpening a live machine (target: 1 ms for a typical process, linear to 60,000 "
-	     "mappings)");
+	puts("\nOpening a live machine");
 	printf("%8s %9s %15s %19s\n", "mappings", "open ms", "ns per mapping",
 	       "with build IDs, ms");
 	measure_opening(0);

@@ -59,12 +59,12 @@ def compare_resolve(selfmon: str, library: str) -> None:
 def main() -> None:
     selfmon = sys.argv[1]
     os.environ.pop("DEBUGINFOD_URLS", None)
-    print(f"\nresolve, {ADDRESSES:,} addresses with lines, CPU ms (target: 2x the faster peer)")
+    print(f"\nresolve, {ADDRESSES:,} addresses with lines, CPU ms")
     print(f"{'file':<36} {'selfmon':>8} {'addr2line':>10} {'llvm-symbolizer':>16} {'ratio':>7}")
     for library in sys.argv[2:]:
         compare_resolve(selfmon, os.path.realpath(library))
     own, perf = (cpu_ms([tool, "buildid-list", "-m"], [], 9) for tool in (selfmon, "perf"))
-    print(f"\nbuildid-list -m, CPU ms (target: no slower than perf): selfmon {own:.0f}, perf {perf:.0f}")
+    print(f"\nbuildid-list -m, CPU ms: selfmon {own:.0f}, perf {perf:.0f}")
 
 
 main()

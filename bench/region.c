@@ -165,9 +165,8 @@ static void measure_memory(void)
 	for (size_t i = 0; i < 1000000; i++) {
 		SELFMON_REGION(names[i % MANY]);
 	}
-	printf("%-34s %8.1f KiB (at most 16); %.3f bytes more with each call\n",
-	       "memory per region and thread", (middle - before) / MANY / 1024,
-	       (resident_bytes() - middle) / 1000000);
+	printf("%-34s %8.1f KiB; %.3f bytes more with each call\n", "memory per region and thread",
+	       (middle - before) / MANY / 1024, (resident_bytes() - middle) / 1000000);
 }
 
 static void measure_snapshot(void)
@@ -198,15 +197,15 @@ static void show_all(const struct selfmon_result *result)
 	double clocks = time_of(result, "clocks"), one = time_of(result, "nested/threads:1");
 
 	printf("%-34s %8.1f ns\n", "two clock_gettime", clocks);
-	show("nested region", one, clocks, "two clock_gettime (at most 1; aim 0.6)");
+	show("nested region", one, clocks, "two clock_gettime");
 	show("  by BEGIN and END", time_of(result, "begin_end"), clocks, "two clock_gettime");
 	show("  named at run time", time_of(result, "run_time_name"), clocks, "two clock_gettime");
 	show("  under alternating parents", time_of(result, "two_parents") / 4, clocks,
 	     "two clock_gettime");
-	show("1,000 distinct regions", time_of(result, "many"), one, "one (at most 1.5)");
-	show("two threads at once", time_of(result, "nested/threads:2"), one, "one (at most 1.5)");
-	printf("%-34s %8.2f ns (at most 1); by BEGIN and END %.2f ns\n", "switched off",
-	       time_of(result, "off"), time_of(result, "off_begin_end"));
+	show("1,000 distinct regions", time_of(result, "many"), one, "one");
+	show("two threads at once", time_of(result, "nested/threads:2"), one, "one");
+	printf("%-34s %8.2f ns; by BEGIN and END %.2f ns\n", "switched off", time_of(result, "off"),
+	       time_of(result, "off_begin_end"));
 }
 
 int main(void)

@@ -8,7 +8,7 @@
 
 #include <selfmon/bench.h>
 
-#include "tests/report/fixture.h"
+#include "tests/result/fixture.h"
 
 enum {
 	FILES = 1000,
@@ -67,11 +67,8 @@ static void time_merge(size_t count)
 	wall = seconds(CLOCK_MONOTONIC) - wall;
 	cpu = seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
 	getrusage(RUSAGE_SELF, &usage);
-	printf("%6zu %8.2f s %8.2f s %11.2f ms %6ld MiB%s\n", count, wall, cpu,
-	       1e3 * cpu / (double)count, usage.ru_maxrss / 1024,
-	       count < FILES ? ""
-	       : wall <= 5   ? "   target 5 s: met"
-			     : "   target 5 s: MISSED");
+	printf("%6zu %8.2f s %8.2f s %11.2f ms %6ld MiB\n", count, wall, cpu,
+	       1e3 * cpu / (double)count, usage.ru_maxrss / 1024);
 }
 
 static const char *const formats[] = { "table", "json", "csv", "prometheus", "html" };

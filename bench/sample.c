@@ -147,8 +147,7 @@ static void measure(const struct shape *shape)
 	warm = RECORDS * 1e3 / cpu_ns("warm");
 	selfmon_profile_close(subject.profile);
 	cold = RECORDS * 1e3 / cpu_ns("cold");
-	printf("%-38s %7.1f %7.1f  %-6s %9zu %9zu\n", shape->title, cold, warm,
-	       warm >= 5 ? "met" : "MISSED", first >> 10, later >> 10);
+	printf("%-38s %7.1f %7.1f %9zu %9zu\n", shape->title, cold, warm, first >> 10, later >> 10);
 	free(subject.records);
 }
 
@@ -171,10 +170,10 @@ int main(void)
 		puts("skipped: the C library is not mapped");
 		return 0;
 	}
-	printf("\nMillion samples resolved and added a second (target: 5, warm), and the heap in "
+	printf("\nMillion samples resolved and added a second, and the heap in "
 	       "KiB\n"
-	       "after %d and %d samples (target: the same)\n%-38s %7s %7s  %-6s %9s %9s\n",
-	       RECORDS, RECORDS * (ROUNDS + 1), "", "cold", "warm", "target", "heap", "later");
+	       "after %d and %d samples\n%-38s %7s %7s %9s %9s\n",
+	       RECORDS, RECORDS * (ROUNDS + 1), "", "cold", "warm", "heap", "later");
 	for (size_t i = 0; i < sizeof(shapes) / sizeof(*shapes); i++)
 		measure(&shapes[i]);
 	selfmon_machine_close(machine);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <selfmon/selfmon.h>
+#include <selfmon/core.h>
 
 int main(int argc, char **argv)
 {

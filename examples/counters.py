@@ -4,7 +4,7 @@
 import ctypes
 import sys
 
-selfmon = ctypes.CDLL("libselfmon.so.0")
+selfmon = ctypes.CDLL("libselfmon-core.so.1")
 selfmon.selfmon_last_error.restype = ctypes.c_char_p
 selfmon.selfmon_set_open.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p]
 selfmon.selfmon_set_read.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t]

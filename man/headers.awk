@@ -95,7 +95,7 @@ function read_declaration(    text, line, depth, name)
 	}
 	sub(/\n\{.*/, "", text)
 	name = match(text, /selfmon_[a-z0-9_]+\(/) ? substr(text, RSTART, RLENGTH - 1) : "_"
-	if (name ~ /_$/ || name in linked) {
+	if (name ~ /(_|_slow)$/ || name in linked) {
 		comment = code == "" ? "" : comment
 		return
 	}
@@ -167,7 +167,7 @@ function write_page(header,    file, module, i, other, list)
 
 END {
 	end_entry()
-	count = split("selfmon bench machine libperf", libraries, " ")
+	count = split("core selfmon bench machine libperf", libraries, " ")
 	for (i = 1; i <= count; i++)
 		claim(libraries[i], page_name(libraries[i]))
 	for (i = 1; i <= header_count; i++)

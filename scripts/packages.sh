@@ -16,7 +16,8 @@ packages_for() {
 		printf '%s\n' libbenchmark-dev libpapi-dev llvm 'libc6-dbg?'
 		;;
 	check-asan) packages_for check && echo 'linux-source-6.1?' ;;
-	check-tsan) packages_for check ;;
+	check-tsan | check-old-glibc) packages_for check ;;
+	check-musl) packages_for check && printf '%s\n' cmake dpkg-dev musl-tools ;;
 	check-generic) packages_for check && echo clang ;;
 	check-guest)
 		printf '%s\n' cpio g++-aarch64-linux-gnu gcc-aarch64-linux-gnu linux-source-6.12 \
@@ -26,7 +27,7 @@ packages_for() {
 		;;
 	installcheck | distcheck)
 		packages_for check
-		printf '%s\n' clang cmake g++-aarch64-linux-gnu groff-base libudev-dev
+		printf '%s\n' clang cmake g++-aarch64-linux-gnu groff-base libudev-dev meson
 		;;
 	fuzz) printf '%s\n' clang libclang-rt-dev llvm ;;
 	lint)

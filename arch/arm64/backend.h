@@ -15,11 +15,13 @@
 
 #include <selfmon/arch/arm64.h>
 
+#define SMI_ARCH_FUNCTION_ENTRY "hint #34\n" /* bti c */
 #define SMI_ARCH_INSTRUCTION "mrs"
 #define SMI_ARCH_CLOCKSOURCE "arch_sys_counter"
 
 extern const char smi_arm64_stubs[] __attribute__((visibility("hidden")));
-extern const char smi_arm64_read_rseq[] __attribute__((visibility("hidden")));
+/* This one is exported, because regions call it from libselfmon. */
+extern const char smi_arm64_read_rseq[] __attribute__((visibility("default")));
 
 static inline uint64_t smi_arch_ticks(void)
 {
@@ -88,7 +90,7 @@ static inline uint64_t smi_arch_counter_read_rseq(const struct selfmon_arch_coun
 	return sum;
 }
 
-/* Valgrind takes these rotations, which change nothing on a CPU, for a request. */
+/* These rotations change nothing on a real CPU. Valgrind treats them as a request. */
 static inline bool smi_arch_under_valgrind(void)
 {
 	const uint64_t request[6] = { SMI_VALGRIND_IS_RUNNING };

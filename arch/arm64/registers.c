@@ -27,26 +27,3 @@ uint64_t smi_strip_signature(uint64_t address)
 	__asm__("hint #7" : "+r"(link));
 	return link;
 }
-
-_Static_assert(offsetof(struct selfmon_stack, registers) == 0, "the code below stores there");
-
-/* In assembly, as a compiler's prologue would change the registers before they were stored. */
-__asm__(".pushsection .text\n"
-	".globl selfmon_stack_capture\n"
-	".type selfmon_stack_capture, %function\n"
-	".p2align 4\n"
-	"selfmon_stack_capture:\n"
-	".cfi_startproc\n"
-	"hint #34\n" /* bti c */
-	"stp x19, x20, [x0, #19 * 8]\n"
-	"stp x21, x22, [x0, #21 * 8]\n"
-	"stp x23, x24, [x0, #23 * 8]\n"
-	"stp x25, x26, [x0, #25 * 8]\n"
-	"stp x27, x28, [x0, #27 * 8]\n"
-	"stp x29, x30, [x0, #29 * 8]\n"
-	"mov x9, sp\n"
-	"str x9, [x0, #31 * 8]\n"
-	"b smi_stack_finish_capture\n"
-	".cfi_endproc\n"
-	".size selfmon_stack_capture, . - selfmon_stack_capture\n"
-	".popsection\n");

@@ -35,14 +35,17 @@
 	.endm
 
 /*
- * In: x16 the stub, x17 the offset, x10 the lock's address, w11 its expected value, x12 the thread's
- * rseq_cs. Out: x17 the value, or w9 lowered. The critical section takes in the whole table, because
- * the mrs must be inside it. The caller ends it, so that plain calls of a stub are never aborted.
+ * This reads a counter inside an rseq critical section. It takes the stub in x16, the offset in
+ * x17, the lock's address in x10, its expected value in w11, and the thread's rseq_cs in x12. It
+ * returns the value in x17, or else subtracts 1 from w9.
+ *
+ * The critical section covers the whole table of stubs, because the mrs must be inside it. The
+ * caller ends the section, so that plain calls of a stub are never aborted.
  */
 	.text
 	.balign SMI_ARM64_STUB_BYTES
 	.globl	smi_arm64_read_rseq, smi_arm64_stubs
-	.hidden	smi_arm64_read_rseq, smi_arm64_stubs
+	.hidden	smi_arm64_stubs
 	.type	smi_arm64_read_rseq, %function
 smi_arm64_read_rseq:
 	.cfi_startproc

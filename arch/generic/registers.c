@@ -7,8 +7,3 @@ uint64_t smi_strip_signature(uint64_t address)
 {
 	return address;
 }
-
-int selfmon_stack_capture(struct selfmon_stack *stack, void *buffer, size_t size)
-{
-	return smi_stack_finish_capture(stack, buffer, size);
-}

@@ -8,6 +8,7 @@
 
 #include <selfmon/arch/x86.h>
 
+#define SMI_ARCH_FUNCTION_ENTRY "endbr64\n"
 #define SMI_ARCH_INSTRUCTION "rdpmc"
 #define SMI_ARCH_CLOCKSOURCE "tsc"
 #define SMI_ARCH_RSEQ_SIGNATURE 0x53053053
@@ -40,7 +41,10 @@ static inline bool smi_arch_counter_bind(struct selfmon_arch_counter *counter, u
 {
 	const uint32_t fixed = 1U << 30, slots = fixed | 3, number = index - 1;
 
-	/* read(2) zeroes slots behind the page's back; the metrics register has another bit. */
+	/*
+	 * Intel's slots counter is refused, because read(2) zeroes it without updating the page. So
+	 * is the top-down metrics register, whose number has another bit set.
+	 */
 	if ((number & ~fixed) >= 32 || number == slots || width - 1 >= 64)
 		return false;
 	counter->number = number;
@@ -56,7 +60,7 @@ static inline uint64_t smi_arch_counter_read_rseq(const struct selfmon_arch_coun
 {
 	uint64_t low, high;
 
-	/* The three bytes before the signature make the two a ud1 instruction. */
+	/* Together with the three bytes before it, the signature forms a ud1 instruction. */
 	__asm__ volatile(".pushsection .data.rel.ro, \"aw\"\n"
 			 ".balign 32\n"
 			 "9:	.long 0, 0\n"
@@ -80,7 +84,7 @@ static inline uint64_t smi_arch_counter_read_rseq(const struct selfmon_arch_coun
 	return selfmon_arch_counter_value(counter, counter->offset, low, high);
 }
 
-/* Valgrind takes these rotations, which change nothing on a CPU, for a request. */
+/* These rotations change nothing on a real CPU. Valgrind treats them as a request. */
 static inline bool smi_arch_under_valgrind(void)
 {
 	const uint64_t request[6] = { SMI_VALGRIND_IS_RUNNING };

@@ -162,10 +162,10 @@ int main(int argc, char **argv)
 		print_table(result, true, "cycles", "User cycles");
 	}
 	print_table(result, false, SELFMON_WALL_TIME, "Nanoseconds");
-	printf("Four software events against one grouped read(2): %.0fx (must 40x, aim 75x)\n",
+	printf("Four software events against one grouped read(2): %.0fx\n",
 	       median(result, first_peer, false, 2, SELFMON_WALL_TIME) /
 		       median(result, 0, false, 2, SELFMON_WALL_TIME));
-	printf("Opening a set of four: %.2f ms as a process's first (must 3, aim 0.3)",
+	printf("Opening a set of four: %.2f ms as a process's first",
 	       median_ms(first_open_microseconds));
 	printf(", then %.2f ms\n", median_ms(open_microseconds));
 	selfmon_result_free(result);

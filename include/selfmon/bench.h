@@ -22,42 +22,46 @@
 
 SELFMON_BEGIN_DECLS
 
-/* The argument of this run of the benchmark, or 0 if it has none. */
+/* Returns the argument of this run of the benchmark, or 0 if it has none. */
 SELFMON_API int64_t selfmon_bench_argument(const struct selfmon_bench *bench);
 
 /*
- * The number of this thread, from 0. What any thread does before its loop is seen by all inside
- * theirs, and no thread leaves its loop before all have finished.
+ * Returns the number of this thread, from 0. All threads finish their set-up before any starts its
+ * loop, and no thread leaves its loop before all have finished.
  */
 SELFMON_API unsigned selfmon_bench_thread(const struct selfmon_bench *bench);
 
-/* How many threads run the benchmark. */
+/* Returns how many threads run the benchmark. */
 SELFMON_API unsigned selfmon_bench_threads(const struct selfmon_bench *bench);
 
-/* States the bytes that one iteration of this thread processes, for a rate. */
+/* States how many bytes one iteration of this thread processes. The report then shows a rate. */
 SELFMON_API void selfmon_bench_set_bytes(struct selfmon_bench *bench, uint64_t bytes);
 
-/* States the items that one iteration of this thread processes, for a rate. */
+/* States how many items one iteration of this thread processes. The report then shows a rate. */
 SELFMON_API void selfmon_bench_set_items(struct selfmon_bench *bench, uint64_t items);
 
 /* Sets a few words to be shown beside the name. They are copied. Only thread 0's are kept. */
 SELFMON_API void selfmon_bench_set_label(struct selfmon_bench *bench, const char *label);
 
 /*
- * Marks the benchmark as failed. Its loop ends with the round, or does not start; or just return.
+ * Marks the benchmark as failed. A running loop ends after the current round, and one that has not
+ * started is skipped. The function may also return without running its loop.
  */
 SELFMON_API void selfmon_bench_fail(struct selfmon_bench *bench, const char *reason);
 
-/* The same for a benchmark that cannot run here. It is shown with the reason, but is no failure. */
+/*
+ * Marks the benchmark as unable to run here, and ends its loop likewise. The report shows the
+ * reason, and the run does not fail.
+ */
 SELFMON_API void selfmon_bench_skip(struct selfmon_bench *bench, const char *reason);
 
-/* Stops the time and every counter, inside the loop. The cost of the call is subtracted. */
+/* Stops the clock and every counter. Call it inside the loop. Its own cost is subtracted. */
 SELFMON_API void selfmon_bench_pause(struct selfmon_bench *bench);
 
 /* Starts them again. Each pause must be resumed in the same iteration. */
 SELFMON_API void selfmon_bench_resume(struct selfmon_bench *bench);
 
-/* For SELFMON_LOOP: ends a round and starts the next. Returns its iterations, or 0 to stop. */
+/* SELFMON_LOOP calls this between rounds. It returns the next round's iterations, or 0 to stop. */
 SELFMON_API uint64_t selfmon_bench_next(struct selfmon_bench *bench);
 
 SELFMON_END_DECLS
@@ -74,7 +78,7 @@ SELFMON_END_DECLS
 			     selfmon_left = selfmon_bench_next(bench);                             \
 	     }))
 
-/* Makes the compiler finish every store, and load afresh, any memory whose address has escaped. */
+/* Makes the compiler assume that any memory whose address has escaped is read and written here. */
 #define SELFMON_CLOBBER() __asm__ __volatile__("" : : : "memory")
 
 #ifdef __cplusplus
@@ -109,24 +113,28 @@ template <typename T> inline __attribute__((always_inline)) void selfmon_keep_(c
 #endif
 
 /*
- * Makes the compiler compute a value, lets an address escape, and acts as SELFMON_CLOBBER(). C
- * copies the value, so give the address of a large struct.
+ * Makes the compiler compute a value although nothing uses it, and acts as SELFMON_CLOBBER(). The
+ * memory behind a pointer counts as used. In C the value is copied, so pass a large struct by its
+ * address.
  */
 #define SELFMON_KEEP(...) SELFMON_KEEP_(__VA_ARGS__)
 
-/* Each compiler puts the operand in a register with one order of the choices only. */
+/* gcc and clang each prefer a register only if the constraints are in a certain order. */
 #ifdef __clang__
 #define SELFMON_IN_OUT_ "+r,m"
 #else
 #define SELFMON_IN_OUT_ "+m,r"
 #endif
 
-/* Makes the compiler forget a variable's value, so that work on it cannot leave the loop. */
+/*
+ * Makes the compiler forget a variable's value, so that it cannot move work on it out of the loop.
+ */
 #define SELFMON_HIDE(variable) __asm__ __volatile__("" : SELFMON_IN_OUT_(variable) : : "memory")
 
 /*
- * Code that is alike must lie alike in the cache lines, or it does not run alike. The empty loop is
- * compiled beside each benchmark, so that it has the same instructions around its body.
+ * The functions are aligned, because the same code runs at different speeds at different offsets in
+ * a cache line. The empty loop, whose cost is subtracted, is compiled next to each benchmark so
+ * that both get the same loop instructions.
  */
 #define SELFMON_BENCH_FUNCTION_ static __attribute__((aligned(64), noinline)) void
 #define SELFMON_BENCH_EMPTY_(function)                                                             \
@@ -144,7 +152,7 @@ template <typename T> inline __attribute__((always_inline)) void selfmon_keep_(c
 		}                                                                                  \
 	}
 
-/* The same as SELFMON_BENCH, with settings such as SELFMON_RANGE(8, 4096, 8) after two names. */
+/* Defines a benchmark as SELFMON_BENCH does, with settings such as SELFMON_RANGE(8, 4096, 8). */
 #define SELFMON_BENCH_WITH(name, bench, ...)                                                       \
 	SELFMON_BENCH_FUNCTION_ selfmon_bench_body_##name(struct selfmon_bench *);                 \
 	SELFMON_BENCH_EMPTY_(selfmon_bench_empty_##name)                                           \

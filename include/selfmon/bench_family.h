@@ -12,10 +12,10 @@
 
 SELFMON_BEGIN_DECLS
 
-/* The most arguments, and the most thread counts, of one family. */
+/* A family has at most this many arguments, and this many thread counts. */
 #define SELFMON_BENCH_MAX_ARGUMENTS 1024
 
-/* The most threads of one benchmark. */
+/* A benchmark has at most this many threads. */
 #define SELFMON_BENCH_MAX_THREADS 1024
 
 /* One thread's handle on the running benchmark. */
@@ -28,16 +28,17 @@ struct selfmon_bench_family;
 typedef void selfmon_bench_function(struct selfmon_bench *bench);
 
 /*
- * What SELFMON_BENCH calls. empty is the loop with no body, and pausing the loop with only a pause
- * and a resume; their cost is subtracted. NULL stands for the library's own, which is the same as
- * the caller's if both were compiled with optimisation. The name is copied.
+ * Registers a function, as SELFMON_BENCH does. empty runs the loop with no body, and pausing runs
+ * it with only a pause and a resume. The harness times both and subtracts their cost. Pass NULL for
+ * the library's own versions, which match yours if both were compiled with optimisation. The name
+ * is copied.
  */
 SELFMON_API int selfmon_bench_register(struct selfmon_bench_family **out, const char *name,
 				       selfmon_bench_function *function,
 				       selfmon_bench_function *empty,
 				       selfmon_bench_function *pausing);
 
-/* Adds one argument. One that the family has already is left out. */
+/* Adds one argument, unless the family has it already. */
 SELFMON_API int selfmon_bench_add_argument(struct selfmon_bench_family *family, int64_t argument);
 
 /* Adds first, first * factor, and so on, and last. After 0 comes 1. */
@@ -48,12 +49,13 @@ SELFMON_API int selfmon_bench_add_range(struct selfmon_bench_family *family, int
 SELFMON_API int selfmon_bench_add_steps(struct selfmon_bench_family *family, int64_t first,
 					int64_t last, int64_t step);
 
-/* Adds a number of threads, each of which calls the function. */
+/* Adds a thread count. Each of that many threads calls the function. */
 SELFMON_API int selfmon_bench_add_threads(struct selfmon_bench_family *family, unsigned threads);
 
 /*
- * Takes the arguments as bytes that each thread works on, and labels each with the first cache that
- * holds them: "L1", "L2", "L3" or "memory". A family without arguments gets one for each level.
+ * Treats each argument as the number of bytes that a thread works on, and labels it with the first
+ * cache that holds them: "L1", "L2", "L3" or "memory". A family without arguments gets one argument
+ * for each of those levels.
  */
 SELFMON_API int selfmon_bench_use_working_sets(struct selfmon_bench_family *family);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Running the registered microbenchmarks from a program's own main. They run on the calling thread,
- * which is pinned meanwhile. Only one run at a time makes sense in a process.
+ * Running the registered microbenchmarks from a program's own main(). They run on the calling
+ * thread, which is pinned to a CPU until the call returns. Do not start two runs at once.
  */
 #ifndef SELFMON_BENCH_RUN_H
 #define SELFMON_BENCH_RUN_H
@@ -21,11 +21,15 @@ struct selfmon_bench_opts {
 	const char *events; /* as for selfmon_set_open(); "" counts nothing but wall time */
 	const char *cpus;   /* the CPUs to choose from, such as "2,4-7" */
 	double seconds;     /* the budget of one benchmark (0.15) or comparison (0.4) */
-	double precision;   /* stop at an interval of this share of the time (0.005); < 0: never */
-	double threshold;   /* as in struct selfmon_compare_opts */
-	bool cold;          /* empty the data caches before each iteration of every benchmark */
-	bool unpinned;      /* leave the threads to the scheduler */
-	bool progress;      /* show it on stderr, if that is a terminal */
+	/*
+	 * The run stops when the time is known to this share (0.005). A negative value never stops
+	 * it early.
+	 */
+	double precision;
+	double threshold; /* as in struct selfmon_compare_opts */
+	bool cold;        /* empty the data caches before each iteration of every benchmark */
+	bool unpinned;    /* leave the threads to the scheduler */
+	bool progress;    /* show progress on stderr, if that is a terminal */
 	bool reserved[5];
 };
 
@@ -36,7 +40,7 @@ struct selfmon_bench_opts {
 SELFMON_API int selfmon_bench_run(struct selfmon_result **out,
 				  const struct selfmon_bench_opts *opts);
 
-/* The same without running anything: the benchmarks have only their names, arguments and labels. */
+/* Lists the benchmarks without running them. They have only their names, arguments and labels. */
 SELFMON_API int selfmon_bench_list(struct selfmon_result **out,
 				   const struct selfmon_bench_opts *opts);
 
@@ -48,11 +52,11 @@ SELFMON_API int selfmon_bench_compare(struct selfmon_comparison **out,
 				      struct selfmon_result **result, const char *a, const char *b,
 				      const struct selfmon_bench_opts *opts);
 
-/* The benchmark with this full name, or NULL. */
+/* Returns the benchmark with this full name, or NULL. */
 SELFMON_API const struct selfmon_result_benchmark *
 selfmon_bench_find(const struct selfmon_result *result, const char *name);
 
-/* The median of an event per iteration of a benchmark; NaN if it did not run or has no value. */
+/* Returns the median of an event per iteration, or NaN if the benchmark has no such value. */
 SELFMON_API double selfmon_bench_median(const struct selfmon_result *result, const char *name,
 					const char *event);
 

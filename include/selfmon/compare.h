@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Verdicts on the benchmarks and regions of two results. */
+/* Comparing the benchmarks and regions of two results. */
 #ifndef SELFMON_COMPARE_H
 #define SELFMON_COMPARE_H
 
@@ -9,10 +9,10 @@
 
 SELFMON_BEGIN_DECLS
 
-/* The most runs on one side of a comparison. */
+/* Each side of a comparison has at most this many runs. */
 #define SELFMON_COMPARE_MAX_RUNS 64
 
-/* What the new side is, against the old. */
+/* How the new side compares with the old one. */
 enum selfmon_verdict {
 	SELFMON_SAME, /* no difference as large as the threshold was shown */
 	SELFMON_BETTER,
@@ -22,7 +22,7 @@ enum selfmon_verdict {
 	SELFMON_REMOVED
 };
 
-/* "same", "better", "worse", "unknown", "added" or "removed". */
+/* Returns "same", "better", "worse", "unknown", "added" or "removed". */
 SELFMON_API const char *selfmon_verdict_name(enum selfmon_verdict verdict);
 
 /* One event or derived metric of one benchmark or region. A figure that is missing is NaN. */
@@ -34,11 +34,12 @@ struct selfmon_comparison_row {
 	double change;               /* 0.02 is 2% more; infinite if the old value is 0 */
 	double low, high;            /* the interval of the change */
 	enum selfmon_verdict verdict;
-	bool decides;       /* a verdict of worse is a regression */
+	bool decides;       /* a verdict of worse in this row counts as a regression */
 	const char *remark; /* may be NULL */
+	uint64_t reserved[8];
 };
 
-/* Plain data, which only the library allocates. */
+/* The outcome of a comparison. Only the library allocates one, and may add fields at the end. */
 struct selfmon_comparison {
 	struct selfmon_comparison_row *rows;
 	size_t row_count;
@@ -52,13 +53,26 @@ struct selfmon_comparison {
 
 /* A field that is zero has its default. */
 struct selfmon_compare_opts {
-	size_t size;        /* sizeof(struct selfmon_compare_opts) */
-	const char *metric; /* the only event or derived metric; else all, and the times decide */
-	double threshold;   /* a smaller change is the same (0.01); negative for no threshold */
-	double noise;       /* how far timings drift between single runs (0.05); negative for 0 */
+	size_t size; /* sizeof(struct selfmon_compare_opts) */
+	/*
+	 * This names the one event or derived metric to compare. With NULL all are compared, and
+	 * only the times count towards a regression.
+	 */
+	const char *metric;
+	/*
+	 * A change below this share counts as the same (0.01). A negative value means no threshold.
+	 */
+	double threshold;
+	/*
+	 * This is how far timings drift between two runs (0.05). A negative value means not at all.
+	 */
+	double noise;
 };
 
-/* Reads "2.5" or "2.5%", in any locale, as the options above take it: 0.025, and -1 for "0". */
+/*
+ * Converts a percentage for the options above, in any locale. "2.5" and "2.5%" give 0.025. "0"
+ * gives -1, because a field of 0 would mean the default.
+ */
 SELFMON_API int selfmon_parse_percent(const char *text, double *share);
 
 /*

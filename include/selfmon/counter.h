@@ -9,7 +9,7 @@
 
 SELFMON_BEGIN_DECLS
 
-/* The most data pages that one counter may map. */
+/* One counter maps at most this many data pages. */
 #define SELFMON_MAX_PAGES 65536
 
 /* How to open an evsel or a set. NULL, like a field left false, means the default. */
@@ -28,16 +28,16 @@ enum selfmon_path {
 	SELFMON_PATH_NONE,     /* not counted at all */
 	SELFMON_PATH_SYSCALL,  /* read(2) */
 	SELFMON_PATH_REGISTER, /* rdpmc or mrs */
-	SELFMON_PATH_CLOCK,    /* the CPU's clock, from an anchor taken after each context switch */
+	SELFMON_PATH_CLOCK,    /* the CPU's clock, set again after each context switch */
 	SELFMON_PATH_CACHED,   /* a value that holds until the next context switch */
 	SELFMON_PATH_RING,     /* the head of a ring buffer */
-	SELFMON_PATH_ASKED     /* a system call for the scheduler's accounts, such as getrusage */
+	SELFMON_PATH_ASKED     /* a system call such as getrusage(2), to the scheduler */
 };
 
 /* The description of a counter. The strings belong to the evsel or set. */
 struct selfmon_info {
 	const char *name;
-	const char *unit; /* of count * scale; may be "" */
+	const char *unit; /* the unit of count * scale; may be "" */
 	double scale;
 	enum selfmon_event_kind kind;
 	unsigned modes; /* mask of enum selfmon_mode */
@@ -49,7 +49,7 @@ struct selfmon_info {
 	uint64_t reserved[3];
 };
 
-/* "none", "read(2)", "rdpmc" or "mrs", "clock", "cached", "ring" or "syscall". */
+/* Returns "none", "read(2)", "rdpmc" or "mrs", "clock", "cached", "ring" or "syscall". */
 SELFMON_API const char *selfmon_path_name(enum selfmon_path path);
 
 SELFMON_END_DECLS

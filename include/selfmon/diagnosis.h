@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What stands between this process and its counters, and how to remove it. */
+/* Finding out what keeps this process from counting, and how to fix it. */
 #ifndef SELFMON_DIAGNOSIS_H
 #define SELFMON_DIAGNOSIS_H
 
@@ -25,10 +25,11 @@ enum selfmon_obstacle {
 struct selfmon_finding {
 	enum selfmon_obstacle obstacle;
 	char problem[320]; /* a sentence without its full stop */
-	char fix[320];     /* the same, with commands in `backquotes` */
+	char fix[320];     /* a sentence likewise, with commands in `backquotes` */
+	uint64_t reserved[4];
 };
 
-/* "no-perf", "seccomp", "paranoid", "security-module", "descriptors", "locked-memory", ... */
+/* Returns a name such as "no-perf", "seccomp", "paranoid" or "locked-memory". */
 SELFMON_API const char *selfmon_obstacle_name(enum selfmon_obstacle obstacle);
 
 /*

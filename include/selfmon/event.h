@@ -15,6 +15,9 @@ SELFMON_BEGIN_DECLS
 #define SELFMON_MAX_EVENT_NAME 511  /* bytes in one event, with its terms and modifiers */
 #define SELFMON_MAX_CORE_TYPES 4
 
+/* In a result, elapsed time is an event like the others, in "ns" and with both modes. */
+#define SELFMON_WALL_TIME "wall-time"
+
 /* What an event counts, which decides how it can be read. */
 enum selfmon_event_kind {
 	SELFMON_EVENT_CORE,       /* takes a counter of the CPU's own PMU */
@@ -29,7 +32,7 @@ enum selfmon_event_kind {
 
 struct selfmon_event {
 	const char *name; /* as written, without spaces around it; or its name= term */
-	const char *unit; /* of count * scale: "ns" for clocks, sysfs's unit, or "" */
+	const char *unit; /* the unit of count * scale: "ns", sysfs's unit, or "" */
 	double scale;
 	enum selfmon_event_kind kind;
 	unsigned modes;     /* mask of enum selfmon_mode */
@@ -37,21 +40,33 @@ struct selfmon_event {
 	bool guest_written; /* the modifier G or H chose whether a guest's work is counted */
 	unsigned group;     /* 0, or the number from 1 of the {group} that holds it */
 	/*
-	 * One attribute per core type that has the event, to be added up. Only what the name says
-	 * is set: size, type, config*, exclude_*, and the bits of modifiers and terms. They are
-	 * attrs->size bytes apart, which matters if your kernel headers are not the library's.
+	 * There is one attribute for each kind of core that has the event, and their counts are to
+	 * be added up. Only the fields that the name determines are set: size, type, config*,
+	 * exclude_*, and the bits of modifiers and terms. The attributes are attrs->size bytes
+	 * apart, which may not be your sizeof, so read them with selfmon_event_attr().
 	 */
 	unsigned attr_count;
 	struct perf_event_attr *attrs;
 	unsigned core_types[SELFMON_MAX_CORE_TYPES]; /* of each attribute; 0 on a uniform machine */
 	enum selfmon_status status;                  /* why attr_count is 0, or SELFMON_EXACT */
-	const char *reason;                          /* the same as a sentence, or "" */
+	const char *reason;                          /* why attr_count is 0, as a sentence; or "" */
+	const char *cause; /* the end of that sentence, which does not name the event */
+	uint64_t reserved[4];
 };
+
+/*
+ * Copies one of an event's attributes into yours, which has this size. That works even if your
+ * kernel headers are not the library's. Fails with -E2BIG if your struct lacks a field that is set.
+ */
+SELFMON_API int selfmon_event_attr(const struct selfmon_event *event, unsigned index,
+				   struct perf_event_attr *attr, size_t size);
 
 enum selfmon_parse_flag {
 	SELFMON_PARSE_KERNEL = 1, /* a name without a modifier includes the kernel */
 	SELFMON_PARSE_KEEP = 2,   /* keep an event that cannot be encoded here, with no attribute */
-	SELFMON_PARSE_SAMPLING = 4 /* a clock has the modes asked for, as its samples do */
+	SELFMON_PARSE_SAMPLING = 4, /* a clock has the modes asked for, as its samples do */
+	SELFMON_PARSE_WALL_TIME =
+		8 /* accept wall-time and leave it out, as the caller measures it */
 };
 
 struct selfmon_event_list;
@@ -64,7 +79,7 @@ struct selfmon_event_list;
 SELFMON_API int selfmon_event_list_parse(struct selfmon_event_list **out, const char *text,
 					 unsigned flags);
 SELFMON_API size_t selfmon_event_list_size(const struct selfmon_event_list *list);
-/* The event belongs to the list. */
+/* Returns the event at an index. It belongs to the list. */
 SELFMON_API const struct selfmon_event *selfmon_event_list_at(const struct selfmon_event_list *list,
 							      size_t index);
 SELFMON_API void selfmon_event_list_free(struct selfmon_event_list *list);
@@ -79,7 +94,7 @@ enum selfmon_event_source {
 	SELFMON_SOURCE_ALL = 63
 };
 
-/* The strings last until the visitor returns. */
+/* One name that the machine knows. The strings last until the visitor returns. */
 struct selfmon_event_name {
 	const char *name;
 	const char *alias;       /* another spelling, or "" */

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * An evsel is one counter of the thread that opened it.
+ * An evsel (event selector, as perf calls it) is one counter of the thread that opened it.
  *
- * Any thread may read it at any time, and gets the owner's count. Reads are async-signal-safe and
- * keep errno. Enable, disable and reset may overlap reads but not each other; map, unmap and close
- * may overlap nothing. In a forked child every call but close fails with -ECHILD.
+ * Any thread may read it at any time, and gets the count of the thread that opened it. Reads are
+ * async-signal-safe and leave errno alone. Enable, disable and reset may run while other threads
+ * read, but only one of them at a time. No other call on the evsel may run during a map, unmap or
+ * close. In a forked child every call but close fails with -ECHILD.
  */
 #ifndef SELFMON_EVSEL_H
 #define SELFMON_EVSEL_H
@@ -21,9 +22,7 @@ struct selfmon_evsel;
 SELFMON_API int selfmon_evsel_open(struct selfmon_evsel **out, const char *event,
 				   const struct selfmon_opts *opts);
 
-/*
- * The same from an attribute. With a sample period, the ring that it maps is the caller's to drain.
- */
+/* Opens an evsel from an attribute. If that has a sample period, the caller must drain the ring. */
 SELFMON_API int selfmon_evsel_open_attr(struct selfmon_evsel **out,
 					const struct perf_event_attr *attr,
 					const struct selfmon_opts *opts);
@@ -35,26 +34,29 @@ SELFMON_API int selfmon_evsel_open_attr(struct selfmon_evsel **out,
  */
 SELFMON_API int selfmon_evsel_mmap(struct selfmon_evsel *evsel, int pages);
 
-/* The kernel's page, or NULL while unmapped. With mixed cores, that of the first core type. */
+/* Returns the kernel's page, or NULL while unmapped. With mixed cores it is the first kind's. */
 SELFMON_API const struct perf_event_mmap_page *
 selfmon_evsel_mmap_base(const struct selfmon_evsel *evsel);
 
-/* Goes back to read(2). The count is kept. */
+/* Unmaps the counter, so that it reads through read(2) again. The count is kept. */
 SELFMON_API void selfmon_evsel_munmap(struct selfmon_evsel *evsel);
 
-/* The part of selfmon_evsel_read() that is not inline. */
+/* This is the part of selfmon_evsel_read() that is not inline. Do not call it yourself. */
 SELFMON_HOT_API_ int selfmon_evsel_read_slow(struct selfmon_evsel *evsel, uint64_t *value);
 
-/* Returns 0 if the value is exact, a positive enum selfmon_status if not, or a negative errno. */
+/*
+ * Reads the count. Returns 0 if it is exact, a positive enum selfmon_status if it is not, or a
+ * negative errno.
+ */
 SELFMON_INLINE int selfmon_evsel_read(struct selfmon_evsel *evsel, uint64_t *value)
 {
 	SELFMON_HOT_READ_ONE_(evsel, value, selfmon_evsel_read_slow);
 }
 
-/* The count since open or reset, with its times, estimate and status. */
+/* Reads the count since the open or the last reset, with its times, estimate and status. */
 SELFMON_HOT_API_ int selfmon_evsel_count(struct selfmon_evsel *evsel, struct selfmon_count *count);
 
-/* Describes the counter: its path now, and why that is not a faster one. Enters the kernel. */
+/* Describes the counter: how it is read now, and why not in a faster way. It makes system calls. */
 SELFMON_API int selfmon_evsel_info(struct selfmon_evsel *evsel, struct selfmon_info *info);
 
 /* Starts counting. Does nothing if it counts already. */

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The inline part of a read, which programs reach through the evsel and the set.
+ * The inline part of a read. Programs use it through <selfmon/evsel.h> and <selfmon/set.h>.
  *
- * The kernel raises a page's lock whenever it reprograms or moves that counter. While the locks
- * stand still, the register and offset that the library cached from the pages still hold.
+ * Each counter has a page that the kernel writes. The page's "lock" is a sequence number, which the
+ * kernel increases whenever it reprograms or moves the counter. The library caches each counter's
+ * register and offset, and the cache is valid as long as the locks are unchanged.
  */
 #ifndef SELFMON_HOT_H
 #define SELFMON_HOT_H
@@ -15,8 +16,7 @@
 
 SELFMON_BEGIN_DECLS
 
-#define SELFMON_HOT_INLINE 8    /* larger sets are read out of line */
-#define SELFMON_HOT_COUNTERS 32 /* the most that can be on a PMU at once */
+#define SELFMON_HOT_INLINE 8 /* larger sets are read out of line */
 
 #define SELFMON_HOT_FUNCTION static __inline__ __attribute__((always_inline))
 
@@ -29,10 +29,13 @@ SELFMON_BEGIN_DECLS
 #define SELFMON_HOT_API_ SELFMON_API __attribute__((noplt))
 #endif
 
-/* Pairs with the kernel's update of a page, which interrupts this thread on its own CPU. */
+/*
+ * The kernel updates a page by interrupting this thread on its own CPU, so a compiler barrier is
+ * enough to order the loads.
+ */
 #define SELFMON_HOT_BARRIER() __asm__ __volatile__("" ::: "memory")
 
-/* The start of every evsel and set. A forked child finds it zeroed. */
+/* Every evsel and set starts with this. A forked child finds it zeroed. */
 struct selfmon_hot {
 	/*
 	 * owner[n - 1] is the owner's thread pointer while n exact counters can be read inline, so
@@ -40,13 +43,14 @@ struct selfmon_hot {
 	 */
 	uintptr_t owner[SELFMON_HOT_INLINE];
 	uint32_t first_lock, lock_sum;
-	const uint32_t *locks[SELFMON_HOT_COUNTERS];
-	struct selfmon_arch_counter counters[SELFMON_HOT_COUNTERS];
+	const uint32_t *locks[SELFMON_HOT_INLINE];
+	struct selfmon_arch_counter counters[SELFMON_HOT_INLINE];
 };
 
 /*
- * The check before the reads, which keeps a stale register from being touched. The first counter
- * speaks for all, as what makes a register unreadable takes them all off the PMU.
+ * Checks the first counter's lock before the registers are read, as reading a stale register can
+ * fault. One lock is enough here: anything that makes a register unreadable, such as a context
+ * switch, takes all the counters off the PMU and so changes every lock.
  */
 SELFMON_HOT_FUNCTION bool selfmon_hot_enter(const uint32_t *first, uint32_t first_lock)
 {
@@ -58,8 +62,9 @@ SELFMON_HOT_FUNCTION bool selfmon_hot_enter(const uint32_t *first, uint32_t firs
 }
 
 /*
- * The check after them. Any counter can overflow or move alone; locks only grow, so their sum
- * shows it. The caller loaded the expected sum beforehand, as a signal handler may renew it.
+ * Checks all the locks after the registers were read, because one counter can overflow or move
+ * alone. Locks only increase, so it is enough to compare their sum. The caller loads the expected
+ * sum before the reads, as a signal handler may refresh the cache in between.
  */
 SELFMON_HOT_FUNCTION bool selfmon_hot_leave(const uint32_t *const *locks, const uint32_t *first,
 					    size_t n, uint32_t lock_sum)
@@ -96,7 +101,10 @@ SELFMON_HOT_FUNCTION bool selfmon_hot_read(const void *handle, uint64_t *values,
 	return __builtin_expect(selfmon_hot_leave(hot->locks, first, n, lock_sum), 1);
 }
 
-/* The body of a read of one value. The local keeps the caller's variable out of memory. */
+/*
+ * The body of a function that reads one value. The slow path writes to a local variable, so that
+ * the compiler can keep the caller's variable in a register.
+ */
 #define SELFMON_HOT_READ_ONE_(handle, value, read_slow)                                            \
 	do {                                                                                       \
 		uint64_t selfmon_slow;                                                             \

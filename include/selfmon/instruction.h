@@ -20,6 +20,7 @@ struct selfmon_instruction {
 	uint8_t bytes[15];
 	bool known;     /* false if the decoder does not know it; text is then "(unknown)" */
 	char text[199]; /* mnemonic and operands; AT&T syntax on x86 */
+	uint64_t reserved[2];
 };
 
 /*

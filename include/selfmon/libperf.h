@@ -13,7 +13,7 @@ SELFMON_BEGIN_DECLS
 
 struct perf_evsel;
 
-/* The reader of one perf_evsel. */
+/* A reader of one perf_evsel. */
 struct selfmon_libperf;
 
 /*
@@ -30,22 +30,22 @@ struct selfmon_libperf;
 SELFMON_API int selfmon_libperf_open(struct selfmon_libperf **out, struct perf_evsel *evsel,
 				     int pages);
 
-/* The part of selfmon_libperf_read() that is not inline. */
+/* This is the part of selfmon_libperf_read() that is not inline. Do not call it yourself. */
 SELFMON_API int selfmon_libperf_read_slow(struct selfmon_libperf *reader, uint64_t *value);
 
 /*
- * As selfmon_evsel_read(). Hardware events take the guarded path in user space, and all others
- * perf_evsel__read().
+ * Reads as selfmon_evsel_read() does. Hardware events are read in user space, and all others
+ * through perf_evsel__read().
  */
 SELFMON_INLINE int selfmon_libperf_read(struct selfmon_libperf *reader, uint64_t *value)
 {
 	SELFMON_HOT_READ_ONE_(reader, value, selfmon_libperf_read_slow);
 }
 
-/* As selfmon_evsel_count(). */
+/* Reads the count with its times, as selfmon_evsel_count() does. */
 SELFMON_API int selfmon_libperf_count(struct selfmon_libperf *reader, struct selfmon_count *count);
 
-/* As selfmon_evsel_info(). */
+/* Describes the counter, as selfmon_evsel_info() does. */
 SELFMON_API int selfmon_libperf_info(struct selfmon_libperf *reader, struct selfmon_info *info);
 
 /*

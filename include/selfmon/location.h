@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From an address to a module, a symbol and a source line. */
+/* Finding the module, symbol and source line of an address. */
 #ifndef SELFMON_LOCATION_H
 #define SELFMON_LOCATION_H
 
@@ -25,8 +25,9 @@ enum selfmon_naming {
 };
 
 /*
- * Within a family of machines, one module or symbol always has the same pointer, so the pointers
- * can serve as keys. Two symbols with one name have different pointers or different modules.
+ * What lies at an address. Within a family of machines (see <selfmon/map.h>), one module or symbol
+ * always has the same pointer, so the pointers can serve as keys. Two symbols with one name have
+ * different pointers or different modules.
  */
 struct selfmon_location {
 	uint64_t address;
@@ -37,9 +38,9 @@ struct selfmon_location {
 	const char *build_id; /* hex, or "" */
 	uint64_t map_start, map_end;
 	uint64_t file_offset;
-	uint64_t module_address;  /* as linked: what addr2line and objdump call this address */
-	const char *symbol;       /* demangled; NULL unless named */
-	const char *linkage_name; /* as in the symbol table; NULL unless named */
+	uint64_t module_address;  /* the address in the file, as addr2line and objdump use it */
+	const char *symbol;       /* demangled; NULL if there is no symbol */
+	const char *linkage_name; /* as in the symbol table; NULL if there is no symbol */
 	uint64_t symbol_offset, symbol_size;
 	void *internal;
 	uint64_t reserved[2];
@@ -49,10 +50,11 @@ struct selfmon_source {
 	const char *function; /* demangled, or NULL */
 	const char *file;     /* or NULL; one pointer for each path in a family */
 	unsigned line;        /* or 0 */
-	bool inlined;         /* into the next frame */
+	bool inlined;         /* this function was inlined into the next frame's */
+	uint64_t reserved[3];
 };
 
-/* "unknown", "kernel", "user", "hypervisor", "guest-kernel" or "guest-user". */
+/* Returns "unknown", "kernel", "user", "hypervisor", "guest-kernel" or "guest-user". */
 SELFMON_API const char *selfmon_cpu_mode_name(enum selfmon_cpu_mode mode);
 
 /*
@@ -63,8 +65,8 @@ SELFMON_API int selfmon_machine_resolve(struct selfmon_machine *machine, uint64_
 					struct selfmon_location *location);
 
 /*
- * The same for a sample, whose mode says where to look. Hypervisor and guest addresses are never
- * looked up in the host's maps. With SELFMON_CPU_UNKNOWN the address chooses.
+ * Does the same for a sample, whose mode says where to look. Hypervisor and guest addresses are
+ * never looked up in the host's maps. With SELFMON_CPU_UNKNOWN the address decides.
  */
 SELFMON_API int selfmon_machine_resolve_sample(struct selfmon_machine *machine,
 					       enum selfmon_cpu_mode mode, uint64_t address,
@@ -79,7 +81,7 @@ SELFMON_API int selfmon_machine_source(struct selfmon_machine *machine,
 				       const struct selfmon_location *location,
 				       struct selfmon_source *frames, size_t max);
 
-/* Names the family's guest kernel addresses from a copy of the guest's /proc/kallsyms. */
+/* Gives the family a copy of a guest's /proc/kallsyms, with which to name its kernel addresses. */
 SELFMON_API int selfmon_machine_set_guest_kallsyms(struct selfmon_machine *machine,
 						   const char *path);
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A machine is the address space of one process, and the kernel behind it.
+ * A machine stands for the address space of one process, together with the kernel.
  *
- * Threads may share a machine; only close may overlap nothing. Machines opened from one another
- * form a family, which loads each file and the kernel's symbols once. Every string that a machine
- * hands out stays valid until the last machine of its family is closed.
+ * Threads may share a machine, but no other call on it may run during its close. Machines that are
+ * opened from one another form a family, which loads each file and the kernel's symbols once. Every
+ * string that a machine returns stays valid until the last machine of its family is closed.
  */
 #ifndef SELFMON_MAP_H
 #define SELFMON_MAP_H
@@ -20,7 +20,7 @@ struct selfmon_machine;
 
 struct selfmon_map {
 	uint64_t start, end;  /* end is the first address past the mapping */
-	uint64_t offset;      /* of start in the file */
+	uint64_t offset;      /* the offset of start in the file */
 	const char *path;     /* a file, a name such as "[vdso]", or "" */
 	const char *build_id; /* lower-case hex of any length, or "" */
 	uint64_t inode;
@@ -44,9 +44,9 @@ SELFMON_API int selfmon_machine_open_live(struct selfmon_machine **out, pid_t pi
 					  bool kernel_maps);
 
 /*
- * Opens a machine with kernel maps and no user mappings, to be told them by
- * selfmon_machine_add_map(). It joins the family of relative, unless that is NULL. The process
- * need not exist: while it does, it serves to reach its files and memory. With pid 0 there is none.
+ * Opens a recorded machine. It has the kernel's maps, and only those user mappings that you add
+ * with selfmon_machine_add_map(). It joins the family of relative, unless that is NULL. While the
+ * process pid exists, its files and memory are reached through it. It need not exist, and may be 0.
  */
 SELFMON_API int selfmon_machine_open_recorded(struct selfmon_machine **out, pid_t pid,
 					      struct selfmon_machine *relative);

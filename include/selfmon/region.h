@@ -9,10 +9,11 @@
  *	}
  *
  * No set-up is needed. SELFMON_EVENTS in the environment chooses the events, and SELFMON_OUTPUT
- * the file. A region begins and ends on one thread. It never fails and keeps errno; what cannot be
- * recorded is counted in the report. A warm region takes no lock, allocates nothing and makes no
- * system call while its thread stays on its CPU. A signal handler may use regions once its thread
- * has run one. With -DSELFMON_DISABLE nothing of this header needs the library.
+ * the file. A region begins and ends on one thread. It never fails, and leaves errno alone. Calls
+ * that cannot be recorded are counted in the report. After its first call, a region takes no lock,
+ * allocates nothing and makes no system call while its thread stays on its CPU. A signal handler
+ * may use regions once its thread has run one. With -DSELFMON_DISABLE the macros do nothing, and
+ * the program need not link the library.
  */
 #ifndef SELFMON_REGION_H
 #define SELFMON_REGION_H
@@ -29,13 +30,17 @@
 
 SELFMON_BEGIN_DECLS
 
-/* Remembers one name, so that it is looked up only once. Start it zeroed; threads may share it. */
+/* A site caches the lookup of one name. Start it zeroed. Threads may share it. */
 struct selfmon_site {
 	uint32_t id, hash;
-	const void *self; /* the macros have the loader write this, which takes the page fault */
+	/*
+	 * The macros point this at the site. That forces a relocation, so the site's page is
+	 * faulted in at load time and not inside a region.
+	 */
+	const void *self;
 };
 
-/* Stands for a call that has begun. */
+/* A handle on a call of a region that has begun. */
 struct selfmon_scope;
 
 /* Begins a region inside this thread's innermost one. The name is copied. */
@@ -47,20 +52,20 @@ SELFMON_API void selfmon_region_begin(const char *name);
  */
 SELFMON_API void selfmon_region_end(const char *name);
 
-/* Adds to the items of this thread's innermost region, for figures per item. */
+/* Adds to the number of items that this thread's innermost region handles, for figures per item. */
 SELFMON_API void selfmon_region_add_items(uint64_t items);
 
 /*
- * selfmon_region_begin() through a site, which must always come with the same name; or NULL.
- * Returns NULL if there is nothing to end.
+ * Begins a region as selfmon_region_begin() does, but caches the name in a site. The site may be
+ * NULL, and must otherwise always be given the same name. Returns NULL if there is nothing to end.
  */
 SELFMON_API struct selfmon_scope *selfmon_site_begin(struct selfmon_site *site, const char *name);
 
-/* The same for a call that handles so many items. */
+/* Does the same for a call that handles this many items. */
 SELFMON_API struct selfmon_scope *selfmon_site_begin_items(struct selfmon_site *site,
 							   const char *name, uint64_t items);
 
-/* selfmon_region_end() through a site. Neither argument may be NULL. */
+/* Ends a region as selfmon_region_end() does, through a site. Neither argument may be NULL. */
 SELFMON_API void selfmon_site_end(struct selfmon_site *site, const char *name);
 
 /* Ends the call that selfmon_site_begin() returned, which must not be NULL. */
@@ -69,7 +74,9 @@ SELFMON_API void selfmon_scope_end(struct selfmon_scope *scope);
 /* Switches regions on or off in every thread. Calls that have begun are still recorded. */
 SELFMON_API void selfmon_regions_enable(bool on);
 
-/* Whether regions are on: they are, unless SELFMON_DISABLE=1 is set or they were switched off. */
+/*
+ * Returns whether regions are on. They are, unless SELFMON_DISABLE=1 or a call switched them off.
+ */
 SELFMON_API bool selfmon_regions_enabled(void);
 
 /*
@@ -84,10 +91,12 @@ SELFMON_API int selfmon_regions_snapshot(struct selfmon_result **out);
  */
 SELFMON_API int selfmon_regions_report(const char *path);
 
-/* For the macros: whether regions are on, and whether this thread is known to have none open. */
+/*
+ * The macros read these: whether regions are on, and whether this thread is known to have none
+ * open.
+ */
 SELFMON_API extern unsigned selfmon_regions_switch_;
-SELFMON_API extern __thread unsigned selfmon_regions_idle_
-	__attribute__((tls_model("initial-exec")));
+SELFMON_API extern SELFMON_TLS_ unsigned selfmon_regions_idle_;
 
 SELFMON_END_DECLS
 
@@ -96,7 +105,10 @@ SELFMON_END_DECLS
 	(__builtin_expect(SELFMON_IS_ON_() != 0, 1) ||                                             \
 	 !__atomic_load_n(&selfmon_regions_idle_, __ATOMIC_RELAXED))
 
-/* A call by address is bound at load time, so the dynamic linker never runs inside a region. */
+/*
+ * A call through a function's address is bound at load time, so the dynamic linker never runs
+ * inside a region.
+ */
 #define SELFMON_BOUND_(function)                                                                   \
 	__extension__({                                                                            \
 		__typeof__(&(function)) selfmon_bound = &(function);                               \
@@ -116,7 +128,7 @@ static __inline__ __attribute__((always_inline)) bool selfmon_is_name_(const cha
 	return name != NULL;
 }
 
-/* Only a string literal is a constant to the compiler; any other name is read at each call. */
+/* Only a string literal gets a site. Any other name may change, so it is looked up at each call. */
 #define SELFMON_SITE_(site) static struct selfmon_site site = { 0, 0, &(site) }
 #define SELFMON_SITE_OF_(site, name) (__builtin_constant_p(name) ? &(site) : NULL)
 
@@ -131,13 +143,13 @@ static __inline__ __attribute__((always_inline)) bool selfmon_is_name_(const cha
 #define SELFMON_NUMBERED_SCOPE_(n, ...) SELFMON_SCOPE_(n, __VA_ARGS__)
 
 /*
- * Counts from here to the end of the scope, however it is left; but C needs -fexceptions to see an
- * exception pass, and nothing sees a longjmp. The name is any C string. While regions are off, the
+ * Counts from here to the end of the scope. In C, an exception ends the region only with
+ * -fexceptions, and a longjmp never does. The name is any C string. While regions are off, the
  * arguments of these macros may not be evaluated.
  */
 #define SELFMON_REGION(name) SELFMON_NUMBERED_SCOPE_(__COUNTER__, selfmon_site_begin, name, name)
 
-/* The same for a call that handles so many items. */
+/* Does the same for a call that handles this many items. */
 #define SELFMON_REGION_ITEMS(name, items)                                                          \
 	SELFMON_NUMBERED_SCOPE_(__COUNTER__, selfmon_site_begin_items, name, name, items)
 
@@ -150,7 +162,7 @@ static __inline__ __attribute__((always_inline)) bool selfmon_is_name_(const cha
 				SELFMON_SITE_OF_(selfmon_here, name), name);                       \
 	} while (0)
 
-/* Ends it, as selfmon_region_end() does. */
+/* Ends such a region, as selfmon_region_end() does. */
 #define SELFMON_END(name)                                                                          \
 	do {                                                                                       \
 		SELFMON_SITE_(selfmon_here);                                                       \

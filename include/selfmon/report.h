@@ -10,9 +10,9 @@
 SELFMON_BEGIN_DECLS
 
 #define SELFMON_REPORT_FORMAT 1               /* the "format" of the JSON that is written */
-#define SELFMON_REPORT_MAX_BYTES (256u << 20) /* of a file that is read */
+#define SELFMON_REPORT_MAX_BYTES (256u << 20) /* the largest file that is read */
 
-/* What a report is written as. */
+/* The formats of a report. */
 enum selfmon_format {
 	SELFMON_FORMAT_AUTO,       /* by the file's extension; a table if it has none */
 	SELFMON_FORMAT_TABLE,      /* .txt */
@@ -24,19 +24,19 @@ enum selfmon_format {
 	SELFMON_FORMAT_FOLDED      /* .folded */
 };
 
-/* How to write a report. NULL stands for all zeros. */
+/* How to write a report. NULL, like a field of 0, means the default. */
 struct selfmon_report_opts {
 	size_t size; /* sizeof(struct selfmon_report_opts) */
 	enum selfmon_format format;
-	unsigned width;  /* of a table; 0 is that of the terminal, else $COLUMNS, else 160 */
-	unsigned rows;   /* of a profile's table; 0 is 30 */
+	unsigned width;  /* the columns of a table: the terminal's, else $COLUMNS, else 160 */
+	unsigned rows;   /* the rows of a profile's table: 30 */
 	bool per_thread; /* a table, CSV or Prometheus text shows each thread as well */
 	bool reserved[3];
 };
 
 /* Takes "table", "json", "csv", "prometheus", "trace", "html" or "folded", or an extension. */
 SELFMON_API int selfmon_format_from_name(const char *name, enum selfmon_format *format);
-/* The format that a file's extension asks for. An unknown extension is an error. */
+/* Finds the format that a file's extension asks for. An unknown extension is an error. */
 SELFMON_API int selfmon_format_from_path(const char *path, enum selfmon_format *format);
 
 /* Writes to a stream and flushes it. A closed pipe gives -EPIPE and no signal. */
@@ -53,11 +53,11 @@ SELFMON_API int selfmon_report_check_path(const char *path, const struct selfmon
 /* Reads a JSON file; "-" is the standard input. An error names the file and the cause. */
 SELFMON_API int selfmon_report_load(struct selfmon_result **out, const char *path);
 
-/* The same from memory. name is for messages. */
+/* Reads a JSON report from memory. The name appears in error messages. */
 SELFMON_API int selfmon_report_parse(struct selfmon_result **out, const char *text, size_t size,
 				     const char *name);
 
-/* Reads files and adds them up. One file is just loaded. */
+/* Reads JSON files and adds them up. A single file is loaded as it is. */
 SELFMON_API int selfmon_report_merge(struct selfmon_result **out, const char *const *paths,
 				     size_t count);
 

@@ -1,51 +1,53 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The result model: what regions, microbenchmarks, `stat` and `profile` produce, and what every
- * writer in <selfmon/report.h> takes. It is plain data, to be filled and walked directly. A part
- * that a producer has nothing for stays zero, and any string may be NULL.
+ * A result holds what regions, microbenchmarks, `stat` and `profile` produce. Every writer in
+ * <selfmon/report.h> takes one. It is plain data, which you may fill and read directly. Parts that
+ * are not used stay zero, and any string may be NULL.
  *
- * An array "per event" has result->event_count elements, in the order of result->events; so add
- * the events first. Values are in counts, before the event's scale. Structs may grow at their end
- * between major versions, so take them zeroed from selfmon_result_alloc() or _append().
+ * An array "per event" has result->event_count elements, in the order of result->events, so add the
+ * events first. Values are raw counts, not yet multiplied by the event's scale. Later versions turn
+ * "reserved" fields into real ones, so take the structs zeroed from selfmon_result_alloc() or
+ * selfmon_result_append().
  */
 #ifndef SELFMON_RESULT_H
 #define SELFMON_RESULT_H
 
 #include <stdbool.h>
 
+#include <selfmon/event.h>
 #include <selfmon/result_bench.h>
 #include <selfmon/result_profile.h>
 #include <selfmon/result_region.h>
 
 SELFMON_BEGIN_DECLS
 
-/* Elapsed time is an event like the others, in "ns" and with both modes. */
-#define SELFMON_WALL_TIME "wall-time"
-
-/* The most events in one result. */
+/* A result has at most this many events. */
 #define SELFMON_RESULT_MAX_EVENTS 256
 
 /* What was counted. */
 struct selfmon_result_event {
 	const char *name;   /* unique in the result */
-	const char *unit;   /* of count * scale */
+	const char *unit;   /* the unit of count * scale */
 	double scale;       /* 0 stands for 1 */
 	unsigned modes;     /* mask of enum selfmon_mode */
 	const char *reason; /* why some value of it is not exact */
 	const char *source; /* SELFMON_FROM_PERF or SELFMON_FROM_SCHEDULER; NULL for wall time */
 	const char *cores;  /* the one kind of core that it covers, if the CPU has several */
+	uint64_t reserved[4];
 };
 
 /* One line of the machine's description, such as "cpu" or "governor". */
 struct selfmon_result_fact {
 	const char *name;
 	const char *value;
+	uint64_t reserved[1];
 };
 
 /* How often something happened. */
 struct selfmon_result_tally {
 	const char *name;
 	uint64_t count;
+	uint64_t reserved[2];
 };
 
 /* A process that made the result, or one of those that were merged into it. */
@@ -56,22 +58,24 @@ struct selfmon_result_process {
 	const char *command;
 	int pid;
 	int rank;          /* -1 outside MPI */
-	uint64_t start_ns; /* since 1970; the start of a call counts from here */
+	uint64_t start_ns; /* since 1970; the start times of its calls count from here */
 	uint64_t elapsed_ns;
-	/* Its part of each region. Only merging fills this. */
+	/* What the process added to each region. Only merging fills this. */
 	struct selfmon_result_part *parts;
 	size_t part_count;
 	const char *vendor; /* of the CPU, such as "GenuineIntel"; NULL if unknown */
+	uint64_t reserved[6];
 };
 
 /* A whole command, children included. */
 struct selfmon_result_command {
 	const char *line;
 	int exit_status;
-	int signal; /* that ended it, or 0 */
-	/* system_ns is shown as missed when an event leaves out the kernel. */
+	int signal; /* the signal that ended it, or 0 */
+	/* If an event leaves out the kernel, reports show system_ns as time that was missed. */
 	uint64_t elapsed_ns, user_ns, system_ns;
 	struct selfmon_count *counts; /* per event */
+	uint64_t reserved[4];
 };
 
 /* A result. Only selfmon_result_new() and the functions that read files make one. */
@@ -92,7 +96,8 @@ struct selfmon_result {
 	size_t trace_count;
 	struct selfmon_result_tally *unmatched; /* ends without a begin, by region name */
 	size_t unmatched_count;
-	struct selfmon_result_tally *dropped; /* by what was lost, as in "calls nested too deep" */
+	/* counts of what was lost, such as "calls nested too deep" */
+	struct selfmon_result_tally *dropped;
 	size_t dropped_count;
 
 	struct selfmon_result_benchmark *benchmarks;
@@ -107,8 +112,9 @@ SELFMON_API int selfmon_result_new(struct selfmon_result **out);
 SELFMON_API void selfmon_result_free(struct selfmon_result *result);
 
 /*
- * Memory that lives as long as the result. A failure gives NULL or -ENOMEM and is remembered: such
- * a result refuses to be written. So a caller that only stores a string need not check it.
+ * These allocate memory that lives as long as the result. A failure gives NULL or -ENOMEM, and the
+ * result remembers it and then cannot be written. So a caller that only stores a string need not
+ * check it.
  */
 SELFMON_API void *selfmon_result_alloc(struct selfmon_result *result, size_t count, size_t size);
 SELFMON_API const char *selfmon_result_copy(struct selfmon_result *result, const char *text);
@@ -125,7 +131,7 @@ SELFMON_API void *selfmon_result_append(struct selfmon_result *result, void *arr
 	((__typeof__(&*(array)))selfmon_result_append(result, &(array), &(count),                  \
 						      sizeof(__typeof__(*(array)))))
 
-/* These copy their strings. A repeated event name becomes "NAME#2"; a repeated note is left out. */
+/* These copy their strings. A repeated event name becomes "NAME#2". A repeated note is left out. */
 SELFMON_API int selfmon_result_add_event(struct selfmon_result *result,
 					 const struct selfmon_result_event *event);
 SELFMON_API int selfmon_result_add_wall_time(struct selfmon_result *result);
@@ -134,13 +140,13 @@ SELFMON_API int selfmon_result_add_fact(struct selfmon_result *result, const cha
 SELFMON_API __attribute__((format(printf, 2, 3))) int
 selfmon_result_add_note(struct selfmon_result *result, const char *format, ...);
 
-/* Adds the calling process, with its machine, name and MPI rank, as having run for so long. */
+/* Adds the calling process, with its machine, name and MPI rank, and the time that it ran. */
 SELFMON_API int selfmon_result_add_self(struct selfmon_result *result, uint64_t elapsed_ns);
 
-/* The rank that an MPI launcher or Slurm gave this process, or -1. */
+/* Returns the rank that an MPI launcher or Slurm gave this process, or -1. */
 SELFMON_API int selfmon_result_own_rank(void);
 
-/* The index of the event with this name, or -1. */
+/* Returns the index of the event with this name, or -1. */
 SELFMON_API int selfmon_result_find_event(const struct selfmon_result *result, const char *name);
 
 /* Builds result->tree from the trees of the threads, matching regions by path. */

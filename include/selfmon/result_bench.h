@@ -16,12 +16,15 @@ struct selfmon_result_series {
 	double low, high; /* the 95% interval of the median */
 	double *rounds;   /* in the order measured */
 	size_t round_count;
+	double subtracted; /* the harness's own cost, which was subtracted */
+	uint64_t reserved[4];
 };
 
 /* A named number. */
 struct selfmon_result_figure {
 	const char *name;
 	double value;
+	uint64_t reserved[1];
 };
 
 /* One benchmark, with one argument and thread count. */
@@ -34,7 +37,10 @@ struct selfmon_result_benchmark {
 	unsigned threads;
 	uint64_t iterations; /* in one round */
 	uint64_t discarded;  /* rounds that were switched out or migrated */
-	/* Of one iteration, all threads together; divided by its wall time, they give the rates. */
+	/*
+	 * What all threads together process in one iteration. The rates are these over its wall
+	 * time.
+	 */
 	double bytes, items;
 	const char *stop;    /* why it stopped, in a word or two: "converged", "time limit" */
 	bool optimized_away; /* the body cannot be told from an empty loop */
@@ -44,6 +50,8 @@ struct selfmon_result_benchmark {
 	struct selfmon_result_series *series;  /* per event */
 	struct selfmon_result_figure *figures; /* further numbers, which only the JSON holds */
 	size_t figure_count;
+	double pace_ns; /* how long a fixed loop took between rounds, or 0 */
+	uint64_t reserved[8];
 };
 
 SELFMON_END_DECLS

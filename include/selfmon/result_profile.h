@@ -24,6 +24,7 @@ struct selfmon_result_entry {
 	int tid;
 	const char *mode; /* "user", "kernel", "hypervisor", "guest-kernel" or "guest-user" */
 	uint64_t samples, weight;
+	uint64_t reserved[4];
 };
 
 /* A function that some stack passes through. */
@@ -31,6 +32,7 @@ struct selfmon_result_frame {
 	const char *symbol;
 	const char *module;
 	const char *mode;
+	uint64_t reserved[3];
 };
 
 /* The same stack may be listed more than once; writers add them up. */
@@ -38,6 +40,7 @@ struct selfmon_result_stack {
 	uint32_t *frames; /* indexes in profile->frames, outermost first */
 	size_t depth;
 	uint64_t samples, weight;
+	uint64_t reserved[2];
 };
 
 /* One line of the annotated disassembly. */
@@ -46,6 +49,7 @@ struct selfmon_result_instruction {
 	const char *text;
 	const char *source; /* "file:line" */
 	uint64_t samples, weight;
+	uint64_t reserved[2];
 };
 
 /* The samples of one event. */
@@ -55,7 +59,7 @@ struct selfmon_result_profile {
 	const char *unit; /* of weights */
 	unsigned modes;
 	enum selfmon_status status;
-	uint64_t frequency, period; /* the one that was asked for */
+	uint64_t frequency, period; /* the rate that was asked for; the other is 0 */
 	uint64_t samples, weight;   /* in all, unresolved ones included */
 	uint64_t lost, throttled, unresolved;
 	uint64_t elapsed_ns, user_ns;
@@ -69,11 +73,12 @@ struct selfmon_result_profile {
 	struct selfmon_result_stack *stacks;
 	size_t stack_count;
 
-	/* The hottest function, by rising address. */
+	/* The hottest function, and its instructions in address order. */
 	const char *hot_symbol;
 	const char *hot_module;
 	struct selfmon_result_instruction *instructions;
 	size_t instruction_count;
+	uint64_t reserved[8];
 };
 
 SELFMON_END_DECLS

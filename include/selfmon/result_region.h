@@ -13,26 +13,29 @@ SELFMON_BEGIN_DECLS
 #define SELFMON_NO_VALUE UINT64_MAX /* the event was not counted here */
 
 #define SELFMON_RESULT_MAX_DEPTH 1024 /* regions in one path */
-#define SELFMON_RESULT_SLOWEST 5      /* calls that a sum of regions keeps */
+#define SELFMON_RESULT_SLOWEST 5      /* how many of a region's slowest calls are kept */
 
-/* Values below 64 have a bucket each; above, each octave has 32. */
+/* A bucket of a histogram. Values below 64 have one each, and each power of two above has 32. */
 struct selfmon_result_bucket {
 	unsigned index;
 	uint64_t count;
 };
 
-/* One event in one region. Only the status counts when it is worse than SELFMON_MULTIPLEXED. */
+/*
+ * One event in one region. With a status worse than SELFMON_MULTIPLEXED, the figures mean nothing.
+ */
 struct selfmon_result_measure {
 	enum selfmon_status status;
 	uint64_t sum;         /* raw, nested regions included */
-	uint64_t self;        /* raw, without them */
+	uint64_t self;        /* raw, without nested regions */
 	uint64_t min, max;    /* of one call */
-	uint64_t estimate;    /* sum scaled to the whole time; read only when multiplexed */
+	uint64_t estimate;    /* the sum scaled to the whole; used unless the status is exact */
 	double overhead;      /* the library's own part of sum, over all calls */
-	double self_overhead; /* and of self */
-	double noise;         /* how far overhead may be off; a net no larger is marked */
+	double self_overhead; /* the library's own part of self */
+	double noise;         /* the uncertainty of overhead; a net within it is marked */
 	struct selfmon_result_bucket *buckets; /* those in use, by rising index */
 	size_t bucket_count;
+	uint64_t reserved[4];
 };
 
 /* One call of a region, with all its counts. */
@@ -42,19 +45,21 @@ struct selfmon_result_call {
 	int tid;
 	uint64_t start_ns; /* since the start of the process */
 	uint64_t *values;  /* per event: raw, or SELFMON_NO_VALUE */
+	uint64_t reserved[1];
 };
 
 /* The calls of one name under one parent. */
 struct selfmon_result_region {
 	const char *name;
 	size_t parent;       /* a lower index in the same tree, or SELFMON_NO_PARENT */
-	uint64_t calls;      /* that have ended */
-	uint64_t open_calls; /* still running, and in no figure */
+	uint64_t calls;      /* the calls that have ended */
+	uint64_t open_calls; /* the calls still running, which are in no figure */
 	uint64_t items;
 	bool inflated;                           /* counting its faults added over 1% to its time */
 	struct selfmon_result_measure *measures; /* per event */
 	struct selfmon_result_call *slowest;     /* by wall time; in a sum, slowest first */
 	size_t slowest_count;
+	uint64_t reserved[8];
 };
 
 /* A call tree, with parents before their children. */
@@ -69,6 +74,7 @@ struct selfmon_result_thread {
 	size_t process;
 	int tid;
 	struct selfmon_result_tree tree; /* empty after merging */
+	uint64_t reserved[4];
 };
 
 /* What one process added to one region. */
@@ -76,21 +82,28 @@ struct selfmon_result_part {
 	size_t region; /* index in result->tree */
 	uint64_t calls;
 	uint64_t *values; /* per event: selfmon_measure_total(), or SELFMON_NO_VALUE */
+	uint64_t reserved[1];
 };
 
-/* The sum, or its estimate when multiplexed. NaN if there is no value; so for all below. */
+/*
+ * Returns the sum, or its estimate if it is not exact. This function and the next three return NaN
+ * if the measure has no value.
+ */
 SELFMON_API double selfmon_measure_total(const struct selfmon_result_measure *measure);
 
-/* The total, and the part outside nested regions, less the library's own cost. Never negative. */
+/*
+ * These return the total, and the part outside nested regions, less the library's own cost. Neither
+ * is ever negative.
+ */
 SELFMON_API double selfmon_measure_net(const struct selfmon_result_measure *measure);
 SELFMON_API double selfmon_measure_self_net(const struct selfmon_result_measure *measure);
 SELFMON_API bool selfmon_measure_in_noise(const struct selfmon_result_measure *measure);
 
-/* The raw value that this share of the calls (0 to 100) did not exceed, within 2%. */
+/* Returns the raw value that this percentage of the calls (0 to 100) did not exceed, within 2%. */
 SELFMON_API double selfmon_measure_percentile(const struct selfmon_result_measure *measure,
 					      double percent);
 
-/* The lowest and highest value of a bucket. */
+/* Gives the lowest and the highest value of a bucket. */
 SELFMON_API void selfmon_bucket_range(unsigned index, uint64_t *low, uint64_t *high);
 
 SELFMON_END_DECLS

@@ -14,15 +14,15 @@
 
 SELFMON_BEGIN_DECLS
 
-/* The most stack that a sample can carry for DWARF unwinding. */
+/* A sample carries at most this much stack for DWARF unwinding. */
 #define SELFMON_MAX_STACK_BYTES 65528
 
-/* What tells one row of the histogram from another, as a mask. */
+/* The fields by which samples are grouped into the rows of the histogram, as a mask. */
 enum selfmon_key {
 	SELFMON_KEY_SYMBOL = 1,
 	SELFMON_KEY_MODULE = 2,
 	SELFMON_KEY_LINE = 4,
-	SELFMON_KEY_INSTRUCTION = 8, /* its address as linked; brings the module with it */
+	SELFMON_KEY_INSTRUCTION = 8, /* its address in the file; implies the module */
 	SELFMON_KEY_THREAD = 16,     /* also puts the thread's name at the root of each stack */
 	SELFMON_KEY_MODE = 32,
 	SELFMON_KEY_DATA = 64 /* the address that a fault or a breakpoint touched */
@@ -55,7 +55,7 @@ struct selfmon_sample_opts {
 /* Parses a list of "symbol", "module", "line", "instruction", "thread", "mode" and "data". */
 SELFMON_API int selfmon_keys_parse(unsigned *keys, const char *text);
 
-/* Sets the rate and the contents of samples in an attribute of this event. */
+/* Sets the fields of an event's attribute that choose the rate and the contents of samples. */
 SELFMON_API int selfmon_sample_attr(struct perf_event_attr *attr, const struct selfmon_event *event,
 				    const struct selfmon_sample_opts *opts);
 
@@ -78,7 +78,7 @@ SELFMON_API int selfmon_profile_open(struct selfmon_profile **out,
 SELFMON_API int selfmon_profile_add(struct selfmon_profile *profile,
 				    const struct perf_event_header *record);
 
-/* The time of a record, by which those of several rings are merged; 0 if it has none. */
+/* Returns the time of a record, for merging several rings in order; or 0 if it has none. */
 SELFMON_API uint64_t selfmon_profile_record_time(const struct selfmon_profile *profile,
 						 const struct perf_event_header *record);
 
@@ -96,7 +96,7 @@ SELFMON_API int selfmon_profile_result(struct selfmon_profile *profile,
 /* Forgets the samples, and keeps the processes and their symbols. */
 SELFMON_API void selfmon_profile_reset(struct selfmon_profile *profile);
 
-/* Releases a profile. Its results live on. */
+/* Releases a profile. The results that were made from it stay valid. */
 SELFMON_API void selfmon_profile_close(struct selfmon_profile *profile);
 
 SELFMON_END_DECLS

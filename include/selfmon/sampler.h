@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A sampler profiles the thread that opened it, through a ring and with no signals.
+ * A sampler profiles the thread that opened it, through a ring buffer and with no signals.
  *
- * Any thread may make any call, also while the owner runs or after it has ended; only close may
- * overlap nothing. In a forked child every call but close fails with -ECHILD.
+ * Any thread may make any call, while that thread runs or after it has ended. No other call on the
+ * sampler may run during its close. In a forked child every call but close fails with -ECHILD.
  */
 #ifndef SELFMON_SAMPLER_H
 #define SELFMON_SAMPLER_H
@@ -42,7 +42,10 @@ SELFMON_API int selfmon_sampler_stop(struct selfmon_sampler *sampler);
  */
 SELFMON_API int selfmon_sampler_drain(struct selfmon_sampler *sampler);
 
-/* Drains, and makes a result of all since open or reset. Release it with selfmon_result_free(). */
+/*
+ * Drains the ring, and makes a result of the samples since the open or the last reset. Release it
+ * with selfmon_result_free().
+ */
 SELFMON_API int selfmon_sampler_result(struct selfmon_sampler *sampler,
 				       struct selfmon_result **out);
 

@@ -18,10 +18,10 @@ struct selfmon_set;
 SELFMON_API int selfmon_set_open(struct selfmon_set **out, const char *events,
 				 const struct selfmon_opts *opts);
 
-/* The number of events; 0 in a forked child. */
+/* Returns the number of events, or 0 in a forked child. */
 SELFMON_API size_t selfmon_set_size(const struct selfmon_set *set);
 
-/* The part of selfmon_set_read() that is not inline. */
+/* This is the part of selfmon_set_read() that is not inline. Do not call it yourself. */
 SELFMON_HOT_API_ int selfmon_set_read_slow(struct selfmon_set *set, uint64_t *values, size_t n);
 
 /*
@@ -35,23 +35,23 @@ SELFMON_INLINE int selfmon_set_read(struct selfmon_set *set, uint64_t *values, s
 	return selfmon_set_read_slow(set, values, n);
 }
 
-/* The counts since open or reset, each with its times, estimate and status. */
+/* Reads the counts since the open or the last reset, each with its times, estimate and status. */
 SELFMON_HOT_API_ int selfmon_set_count(struct selfmon_set *set, struct selfmon_count *counts,
 				       size_t n);
 
-/* As selfmon_evsel_info(), for the event at an index. */
+/* Describes the counter at an index, as selfmon_evsel_info() does. */
 SELFMON_API int selfmon_set_info(struct selfmon_set *set, size_t index, struct selfmon_info *info);
 
-/* As selfmon_evsel_enable(), for all events. */
+/* Starts counting all the events. */
 SELFMON_API int selfmon_set_enable(struct selfmon_set *set);
 
-/* As selfmon_evsel_disable(), for all events. */
+/* Stops counting all the events. Reads give the counts so far. */
 SELFMON_API int selfmon_set_disable(struct selfmon_set *set);
 
-/* As selfmon_evsel_reset(), for all events. */
+/* Restarts the counts, times and statuses from zero. */
 SELFMON_API int selfmon_set_reset(struct selfmon_set *set);
 
-/* As selfmon_evsel_close(). */
+/* Releases the set, from any thread or a forked child. It takes NULL. */
 SELFMON_API void selfmon_set_close(struct selfmon_set *set);
 
 SELFMON_END_DECLS

@@ -15,6 +15,7 @@ struct selfmon_stack {
 	uint64_t ip;
 	const void *data; /* the memory from the stack pointer up; not owned */
 	size_t size;
+	uint64_t reserved[4];
 };
 
 /* Why an unwind ended. With anything but SELFMON_STACK_COMPLETE, outer frames are missing. */
@@ -25,7 +26,7 @@ enum selfmon_stack_end {
 	SELFMON_STACK_NO_RULE   /* the last frame has no usable unwind information */
 };
 
-/* "complete", "cut-off", "too-deep" or "no-rule". */
+/* Returns "complete", "cut-off", "too-deep" or "no-rule". */
 SELFMON_API const char *selfmon_stack_end_name(enum selfmon_stack_end end);
 
 /*
@@ -34,7 +35,7 @@ SELFMON_API const char *selfmon_stack_end_name(enum selfmon_stack_end end);
  */
 SELFMON_API int selfmon_stack_capture(struct selfmon_stack *stack, void *buffer, size_t size);
 
-/* The sample_regs_user that unwinding needs; 0 on a CPU where there is no unwinding. */
+/* Returns the sample_regs_user that unwinding needs, or 0 on a CPU that selfmon cannot unwind. */
 SELFMON_API uint64_t selfmon_stack_sample_mask(void);
 
 /*

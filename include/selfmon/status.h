@@ -16,7 +16,19 @@
 
 #define SELFMON_API __attribute__((visibility("default")))
 
-/* A source file of the library defines this as SELFMON_API to emit a header's exported twins. */
+/*
+ * Thread-local storage that is never allocated on first use, so that a signal handler may touch it.
+ * With musl all of it is so, and dlopen() would refuse the attribute.
+ */
+#ifdef __GLIBC__
+#define SELFMON_TLS_ __thread __attribute__((tls_model("initial-exec")))
+#else
+#define SELFMON_TLS_ __thread
+#endif
+
+/*
+ * One source file of the library defines this as SELFMON_API, to export the inline functions too.
+ */
 #ifndef SELFMON_INLINE
 #define SELFMON_INLINE static inline __attribute__((always_inline))
 #endif
@@ -26,6 +38,9 @@ SELFMON_BEGIN_DECLS
 /* Ordered from best to worst, so that the status of a sum is the maximum of its terms. */
 enum selfmon_status {
 	SELFMON_EXACT = 0,
+	SELFMON_SAMPLED,     /* measured in a random part of the calls */
+	SELFMON_SIMULATED,   /* counted by a model of the CPU */
+	SELFMON_SHARED,      /* includes the work of other code */
 	SELFMON_MULTIPLEXED, /* counted for part of the time */
 	SELFMON_NOT_COUNTED, /* opened, but never given a counter */
 	SELFMON_UNSUPPORTED, /* this machine lacks the event */
@@ -34,13 +49,14 @@ enum selfmon_status {
 
 /* The CPU modes that a count covers, as a mask. */
 enum selfmon_mode {
-	SELFMON_MODE_USER = 1,
-	SELFMON_MODE_KERNEL = 2
+	SELFMON_MODE_KERNEL = 1,
+	SELFMON_MODE_USER = 2
 };
 
 /*
- * Where a count comes from. The scheduler's own accounts need no permission, and have CPU time,
- * context switches and page faults. They differ a little from the perf events of the same names.
+ * These say where a count comes from. The scheduler keeps its own counts of CPU time, context
+ * switches and page faults, which need no permission. They differ a little from the perf events of
+ * the same names.
  */
 #define SELFMON_FROM_PERF "perf"
 #define SELFMON_FROM_SCHEDULER "scheduler"
@@ -55,22 +71,22 @@ struct selfmon_count {
 	uint32_t reserved[3];
 };
 
-/* "exact", "multiplexed", "not-counted", "unsupported" or "denied". */
+/* Returns the word that reports use, such as "exact", "multiplexed" or "not-counted". */
 SELFMON_API const char *selfmon_status_name(enum selfmon_status status);
 
-/* "user", "kernel", "user+kernel" or "none". */
+/* Returns "user", "kernel", "user+kernel" or "none". */
 SELFMON_API const char *selfmon_modes_name(unsigned modes);
 
 /* Sets estimate and status from value, enabled_ns and running_ns. */
 SELFMON_API void selfmon_count_scale(struct selfmon_count *count);
 
-/* The count between two readings of one event, with a status and estimate for that span alone. */
+/* Computes the count between two readings of one event, with a status for that span alone. */
 SELFMON_API void selfmon_count_diff(struct selfmon_count *span, const struct selfmon_count *before,
 				    const struct selfmon_count *after);
 
 /*
- * This thread's last failure as a sentence: what failed, why, and what would fix it.
- * The text is valid until the thread's next call into selfmon.
+ * Returns this thread's last failure as a sentence: what failed, why, and what would fix it. The
+ * text is valid until the thread's next call into selfmon.
  */
 SELFMON_API const char *selfmon_last_error(void);
 
@@ -80,7 +96,7 @@ SELFMON_API const char *selfmon_last_error(void);
  */
 SELFMON_API void selfmon_set_system_root(const char *directory);
 
-/* The version of the library, such as "0.1.0". */
+/* Returns the version of the library, such as "0.2.0". */
 SELFMON_API const char *selfmon_version(void);
 
 SELFMON_END_DECLS

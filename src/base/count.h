@@ -4,18 +4,7 @@
 
 #include "base/base.h"
 
-/* A difference that is never negative. */
-static inline uint64_t smi_growth(uint64_t before, uint64_t after)
-{
-	return after > before ? after - before : 0;
-}
-
-static inline uint64_t smi_least(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
-/* selfmon_count_scale(), for the read paths to inline. */
+/* This is selfmon_count_scale() in a form that the read paths can inline. */
 static inline void smi_count_scale(struct selfmon_count *count)
 {
 	double scaled;

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/descriptor.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <signal.h>
@@ -22,7 +21,7 @@ static uint64_t identify(int fd, bool is_event)
 
 	/* All perf events share one inode, but each has an ID that is never reused. */
 	if (is_event)
-		return ioctl(fd, PERF_EVENT_IOC_ID, &id) ? 0 : id;
+		return ioctl(fd, (smi_ioctl_request)PERF_EVENT_IOC_ID, &id) ? 0 : id;
 	if (fstat(fd, &file))
 		return 0;
 	return ~((uint64_t)fcntl(fd, F_GETSIG) << 56 ^ (uint64_t)file.st_dev << 32 ^ file.st_ino);
@@ -39,7 +38,10 @@ struct smi_descriptor smi_descriptor_of_file(int fd)
 
 	if (fd < 0)
 		return (struct smi_descriptor){ 0 };
-	/* The program may open the same file. This mark has no effect without O_ASYNC. */
+	/*
+	 * The program may open the same file, so ours gets a mark. It has no effect without
+	 * O_ASYNC.
+	 */
 	fcntl(fd, F_SETSIG, SIGSTKFLT);
 	return (struct smi_descriptor){ fd, false, identify(fd, false) };
 }

@@ -11,6 +11,13 @@
 
 #include "base/base.h"
 
+/* The C libraries disagree on the type of ioctl's second argument. */
+#ifdef __GLIBC__
+typedef unsigned long smi_ioctl_request;
+#else
+typedef int smi_ioctl_request;
+#endif
+
 /* All zeroes stand for no descriptor. */
 struct smi_descriptor {
 	int number;

@@ -8,9 +8,18 @@ enum {
 	MAX_OPTIONS_SIZE = 4096
 };
 
+bool smi_copy_struct(void *to, size_t to_size, const void *from, size_t from_size)
+{
+	memset(to, 0, to_size);
+	memcpy(to, from, smi_least(to_size, from_size));
+	for (size_t i = to_size; i < from_size; i++)
+		if (((const char *)from)[i])
+			return false;
+	return true;
+}
+
 int smi_copy_options(void *known, size_t known_size, const void *given)
 {
-	const unsigned char *bytes = given;
 	size_t size;
 
 	memset(known, 0, known_size);
@@ -21,12 +30,9 @@ int smi_copy_options(void *known, size_t known_size, const void *given)
 		return smi_fail(EINVAL,
 				"the options give their size as %zu: set .size = sizeof(options)",
 				size);
-	for (size_t i = known_size; i < size; i++)
-		if (bytes[i])
-			return smi_fail(
-				E2BIG,
+	if (!smi_copy_struct(known, known_size, given, size))
+		return smi_fail(E2BIG,
 				"an option is set that selfmon %s lacks: upgrade the library",
 				selfmon_version());
-	memcpy(known, given, size < known_size ? size : known_size);
 	return 0;
 }

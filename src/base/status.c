@@ -3,15 +3,17 @@
 
 const char *selfmon_status_name(enum selfmon_status status)
 {
-	static const char *const names[] = { "exact", "multiplexed", "not-counted", "unsupported",
-					     "denied" };
+	static const char *const names[] = {
+		"exact",       "sampled",     "simulated",   "shared",
+		"multiplexed", "not-counted", "unsupported", "denied"
+	};
 
 	return (size_t)status < SMI_LENGTH(names) ? names[status] : "unknown";
 }
 
 const char *selfmon_modes_name(unsigned modes)
 {
-	static const char *const names[] = { "none", "user", "kernel", "user+kernel" };
+	static const char *const names[] = { "none", "kernel", "user", "user+kernel" };
 
 	return names[modes & (SELFMON_MODE_USER | SELFMON_MODE_KERNEL)];
 }
@@ -36,7 +38,10 @@ void selfmon_count_diff(struct selfmon_count *span, const struct selfmon_count *
 		.running_ns = smi_growth(before->running_ns, after->running_ns),
 	};
 
-	/* The gap is exact, while the two times may each come from an extrapolated clock. */
+	/*
+	 * The difference of the two times is exact, while each time may come from an extrapolated
+	 * clock.
+	 */
 	result.enabled_ns = result.running_ns + gap;
 	smi_count_scale(&result);
 	if (worst > SELFMON_NOT_COUNTED)
@@ -44,6 +49,8 @@ void selfmon_count_diff(struct selfmon_count *span, const struct selfmon_count *
 	else if (after->status == SELFMON_NOT_COUNTED)
 		result = (struct selfmon_count){ .enabled_ns = result.enabled_ns,
 						 .status = SELFMON_NOT_COUNTED };
+	else if (worst < SELFMON_MULTIPLEXED && result.status == SELFMON_EXACT)
+		result.status = worst;
 	*span = result;
 }
 

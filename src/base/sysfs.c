@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 static const char *root = "";
 
 void selfmon_set_system_root(const char *directory)
@@ -21,8 +23,7 @@ const char *smi_sysfs_root(void)
 	return root;
 }
 
-__attribute__((format(printf, 1, 0))) static int open_below_root(const char *format,
-								 va_list arguments)
+static SMI_VPRINTF(1) int open_below_root(const char *format, va_list arguments)
 {
 	char path[PATH_MAX];
 	size_t length = (size_t)snprintf(path, sizeof(path), "%s", root);
@@ -47,29 +48,18 @@ __attribute__((format(printf, 1, 0))) static int open_below_root(const char *for
 		opened;                                                                            \
 	})
 
-static ssize_t read_and_close(int fd, char *text, size_t size)
-{
-	size_t length = 0;
-	ssize_t got = 0;
-
-	*text = '\0';
-	if (fd < 0)
-		return fd;
-	while (length + 1 < size &&
-	       (got = TEMP_FAILURE_RETRY(read(fd, text + length, size - 1 - length))) > 0)
-		length += (size_t)got;
-	if (got < 0)
-		got = -errno;
-	close(fd);
-	if (length && text[length - 1] == '\n')
-		length--;
-	text[length] = '\0';
-	return got < 0 ? got : (ssize_t)length;
-}
-
 int smi_sysfs_open(const char *path, ...)
 {
 	return OPEN_FORMATTED(path);
+}
+
+bool smi_sysfs_exists(const char *path, ...)
+{
+	int fd = OPEN_FORMATTED(path);
+
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
 }
 
 DIR *smi_sysfs_opendir(const char *path, ...)
@@ -86,13 +76,13 @@ DIR *smi_sysfs_opendir(const char *path, ...)
 
 ssize_t smi_sysfs_read(char *text, size_t size, const char *path, ...)
 {
-	return read_and_close(OPEN_FORMATTED(path), text, size);
+	return smi_read_and_close(OPEN_FORMATTED(path), text, size);
 }
 
 int smi_sysfs_read_long(long *value, const char *path, ...)
 {
 	char text[32], *end;
-	ssize_t length = read_and_close(OPEN_FORMATTED(path), text, sizeof(text));
+	ssize_t length = smi_read_and_close(OPEN_FORMATTED(path), text, sizeof(text));
 	long parsed = strtol(text, &end, 0);
 
 	if (length < 0)

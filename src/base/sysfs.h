@@ -12,21 +12,20 @@
 
 #include "base/base.h"
 
-#define SMI_PATH_FORMAT(n) __attribute__((format(printf, n, (n) + 1)))
-
-/* The directory given to selfmon_set_system_root(), or "". Facts cached from files depend on it. */
+/* Returns the directory given to selfmon_set_system_root(), or "". */
 SMI_SHARED const char *smi_sysfs_root(void);
 
 /* Returns a read-only, close-on-exec descriptor of a file or directory. */
-SMI_SHARED SMI_PATH_FORMAT(1) int smi_sysfs_open(const char *path, ...);
+SMI_SHARED SMI_PRINTF(1) int smi_sysfs_open(const char *path, ...);
 
 /* Returns NULL and sets errno on failure. */
-SMI_SHARED SMI_PATH_FORMAT(1) DIR *smi_sysfs_opendir(const char *path, ...);
+SMI_PRINTF(1) DIR *smi_sysfs_opendir(const char *path, ...);
 
 /* Reads up to size - 1 bytes as a string without its final newline. Returns the length. */
-SMI_SHARED SMI_PATH_FORMAT(3) ssize_t
-	smi_sysfs_read(char *text, size_t size, const char *path, ...);
+SMI_SHARED SMI_PRINTF(3) ssize_t smi_sysfs_read(char *text, size_t size, const char *path, ...);
 
-SMI_SHARED SMI_PATH_FORMAT(2) int smi_sysfs_read_long(long *value, const char *path, ...);
+SMI_SHARED SMI_PRINTF(2) int smi_sysfs_read_long(long *value, const char *path, ...);
+
+SMI_PRINTF(1) bool smi_sysfs_exists(const char *path, ...);
 
 #endif

@@ -3,8 +3,10 @@
 #define SMI_THREAD_H
 
 #include <errno.h>
+#include <locale.h>
 #include <pthread.h>
-#include <stdbool.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/base.h"
 
@@ -18,7 +20,13 @@ struct smi_exit_hook {
  * Has the calling thread run a function when it exits, latest hook first; not at exit() of the
  * process. A hook that is already waiting stays as it is. Returns false if no key was to be had.
  */
-bool smi_at_thread_exit(struct smi_exit_hook *hook, void (*run)(void));
+SMI_SHARED bool smi_at_thread_exit(struct smi_exit_hook *hook, void (*run)(void));
+
+/* gettid() came only with glibc 2.30. */
+static inline pid_t smi_thread_id(void)
+{
+	return (pid_t)syscall(SYS_gettid);
+}
 
 static inline int smi_hold_cancellation(void)
 {
@@ -49,5 +57,18 @@ static inline void smi_restore_errno(const int *saved)
 /* A declaration that gives errno its present value back at the end of its block. */
 #define SMI_KEEP_ERRNO                                                                             \
 	const int kept_errno __attribute__((cleanup(smi_restore_errno), unused)) = errno
+
+static inline void smi_restore_locale(const locale_t *before)
+{
+	freelocale(uselocale(*before));
+}
+
+/*
+ * A declaration that gives this thread the C locale to the end of its block. The program's own may
+ * have a decimal comma, or other letter cases. The C locale is built in, so making it cannot fail.
+ */
+#define SMI_PLAIN_LOCALE                                                                           \
+	const locale_t locale_before __attribute__((cleanup(smi_restore_locale), unused)) =        \
+		uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0))
 
 #endif

@@ -13,7 +13,7 @@
 
 #include "base/error.h"
 
-/* It lies in a page of its own, after the memory that it describes. */
+/* This lies in a page of its own, after the memory that it describes. */
 struct entry {
 	struct entry *next;
 	void *memory;
@@ -86,9 +86,7 @@ static void *map(size_t bytes)
 
 size_t smi_whole_pages(size_t bytes)
 {
-	size_t page_size = (size_t)getpagesize();
-
-	return (bytes + page_size - 1) / page_size * page_size;
+	return smi_round_up(bytes, (size_t)getpagesize());
 }
 
 void *smi_map_wiped(size_t bytes, size_t wiped_bytes)

@@ -5,7 +5,7 @@
 #include "cli/process_args.h"
 
 struct arguments {
-	bool kernel, kernel_maps, json;
+	bool kernel, kernel_maps;
 	char **files;
 	int file_count;
 };
@@ -21,9 +21,6 @@ static error_t parse_option(int key, char *argument __attribute__((unused)),
 		return 0;
 	case 'm':
 		arguments->kernel_maps = true;
-		return 0;
-	case CLI_OPTION_JSON:
-		arguments->json = true;
 		return 0;
 	case ARGP_KEY_ARGS:
 		arguments->files = state->argv + state->next;
@@ -85,13 +82,13 @@ static int run_buildid_list(int argc, char **argv)
 		{ "kernel", 'k', NULL, 0, "The running kernel's build ID", 0 },
 		{ "kernel-maps", 'm', NULL, 0,
 		  "The kernel and each module, with text range and path", 0 },
-		{ "json", CLI_OPTION_JSON, NULL, 0, "Print JSON", 0 },
 		{ 0 }
 	};
 	static const struct argp parser = {
 		.options = options,
 		.parser = parse_option,
 		.args_doc = "-k\n-m\nFILE...",
+		.children = cli_json_option,
 		.doc = "Print build IDs as `perf buildid-list` does.\vWith several files, each ID "
 		       "is followed by its file. The exit status is 1 if any file is damaged or "
 		       "has no build ID."
@@ -101,14 +98,14 @@ static int run_buildid_list(int argc, char **argv)
 	int status = 0;
 
 	argp_parse(&parser, argc, argv, 0, NULL, &arguments);
-	json = arguments.json ? json_array() : NULL;
+	json = cli_wants_json ? json_array() : NULL;
 	if (arguments.kernel_maps)
 		status = list_kernel_maps(json);
 	if (arguments.kernel)
 		status = list_file(NULL, false, json);
 	for (int i = 0; i < arguments.file_count; i++)
 		status |= list_file(arguments.files[i], arguments.file_count > 1, json);
-	return arguments.json ? cli_print_json(json) | status : status;
+	return cli_wants_json ? cli_print_json(json) | status : status;
 }
 
 CLI_COMMAND("buildid-list", "Print the build IDs of the kernel, its modules, or files",

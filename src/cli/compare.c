@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,15 +8,14 @@
 
 #include "cli/cli.h"
 
-/* As with diff, 1 is an answer and 2 is trouble. */
+/* As with diff, status 1 means a regression and 2 means an error. */
 enum {
 	REGRESSION = 1,
 	TROUBLE = 2
 };
 
 enum {
-	OPTION_JSON = 256,
-	OPTION_MARKDOWN,
+	OPTION_MARKDOWN = 256,
 	OPTION_NOISE
 };
 
@@ -39,7 +37,6 @@ static const struct argp_option options[] = {
 	{ "noise", OPTION_NOISE, "PERCENT", 0,
 	  "The least drift of timings between single runs (default 5)", 0 },
 	{ "markdown", OPTION_MARKDOWN, NULL, 0, "Print Markdown, for a pull request", 0 },
-	{ "json", OPTION_JSON, NULL, 0, "Print JSON", 0 },
 	{ 0 }
 };
 
@@ -59,9 +56,6 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		return 0;
 	case OPTION_MARKDOWN:
 		request->style = SELFMON_COMPARISON_MARKDOWN;
-		return 0;
-	case OPTION_JSON:
-		request->style = SELFMON_COMPARISON_JSON;
 		return 0;
 	case ARGP_KEY_ARG:
 		if (state->arg_num < 2)
@@ -131,9 +125,9 @@ static int compare(const struct request *request)
 		return TROUBLE;
 	}
 	status = comparison->regressions ? REGRESSION : 0;
-	if (selfmon_comparison_write(comparison, stdout, request->style)) {
+	if (selfmon_comparison_write(comparison, stdout,
+				     cli_wants_json ? SELFMON_COMPARISON_JSON : request->style)) {
 		cli_fail();
-		clearerr(stdout);
 		status = TROUBLE;
 	}
 	selfmon_comparison_free(comparison);
@@ -146,6 +140,7 @@ static int run_compare(int argc, char **argv)
 		.options = options,
 		.parser = parse_option,
 		.args_doc = "OLD NEW",
+		.children = cli_json_option,
 		.doc = "Give a verdict on each benchmark or region of two saved results."
 		       "\vOLD and NEW are JSON files, or directories with one file for each run. "
 		       "Separate runs drift apart: with three or more a side that is measured, and "

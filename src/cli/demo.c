@@ -4,13 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <selfmon/diagnosis.h>
 #include <selfmon/selfmon.h>
 
 #include "cli/cli.h"
 #include "cli/demo_loops.h"
 #include "cli/timing.h"
-#include "harness/filter.h"
+#include "harness/harness.h"
 
 #ifdef HAVE_LIBPERF
 #include <perf/evsel.h>
@@ -55,7 +54,7 @@ static int measure_loop(struct demo *demo, size_t index, void *memory)
 
 static int measure_loops(struct demo *demo, void *memory)
 {
-	/* A ring would make each fault dearer, and so inflate the time of the first touch. */
+	/* A ring would make each fault slower, and so inflate the time of the first touch. */
 	const struct selfmon_opts opts = {
 		.size = sizeof(opts), .fenced = true, .plain_faults = true, .keep_failed = true
 	};
@@ -161,62 +160,68 @@ static int measure_reads(struct demo *demo)
 	return result;
 }
 
-static int column_width(const struct demo *demo, size_t event)
-{
-	return (int)strlen(demo->info[event].name) + 2 + (event == 1) * 2;
-}
-
-static void print_count(const struct demo *demo, size_t loop, size_t event)
+static void add_count(struct smi_table *table, const struct demo *demo, size_t loop, size_t event)
 {
 	const struct selfmon_count *count = &demo->counts[loop][event];
-	double value = (double)count->estimate;
-	char text[32];
+	bool is_total = demo->info[event].kind == SELFMON_EVENT_SWITCHES;
+	double value = (double)count->estimate / (is_total ? 1 : (double)demo_loops()[loop].items);
 
-	if (demo->info[event].kind != SELFMON_EVENT_SWITCHES)
-		value /= (double)demo_loops()[loop].items;
-	if (count->status > SELFMON_MULTIPLEXED)
-		snprintf(text, sizeof(text), "-");
+	if (!has(demo, event))
+		smi_table_cell(table, "%s", "");
+	else if (count->status > SELFMON_MULTIPLEXED)
+		smi_table_cell(table, "-");
 	else
-		snprintf(text, sizeof(text), "%s%.*f%s", count->status ? "~" : "",
-			 demo->info[event].kind == SELFMON_EVENT_SWITCHES || value >= 100 ? 0 : 2,
-			 value, event == CLOCK ? " ns" : "");
-	printf("%*s", column_width(demo, event), text);
+		smi_table_cell(table, "%s%.*f%s", count->status ? "~" : "",
+			       is_total || value >= 100 ? 0 : 2, value,
+			       event == CLOCK ? " ns" : "");
 }
 
 static void print_loops(const struct demo *demo)
 {
-	printf("%-22s%-7s", "loop", "per");
+	struct smi_table table = { 0 };
+
+	smi_table_column(&table, "loop", SMI_NAME_COLUMN);
+	smi_table_column(&table, "per", SMI_NAME_COLUMN);
 	for (size_t event = 0; event < EVENT_COUNT; event++)
-		if (has(demo, event))
-			printf("%*s", column_width(demo, event), demo->info[event].name);
+		smi_table_column(&table, demo->info[event].name, 0);
 	for (size_t loop = 0; loop < DEMO_LOOPS; loop++) {
-		printf("\n%-22s%-7s", demo_loops()[loop].name, demo_loops()[loop].item);
+		smi_table_cell(&table, "%s", demo_loops()[loop].name);
+		smi_table_cell(&table, "%s", demo_loops()[loop].item);
 		for (size_t event = 0; event < EVENT_COUNT; event++)
-			if (has(demo, event))
-				print_count(demo, loop, event);
+			add_count(&table, demo, loop, event);
 	}
-	puts("\nContext switches are totals.\n");
+	smi_table_show(&table);
+	puts("Context switches are totals.\n");
 }
 
 static void print_events(const struct demo *demo)
 {
-	printf("%-18s%-13s%-13s%-11s%s\n", "event", "status", "modes", "source", "read path");
+	static const char *const titles[] = { "event", "status", "modes", "source", "read path" };
+	struct smi_table table = { 0 };
+
+	for (size_t i = 0; i < SMI_LENGTH(titles); i++)
+		smi_table_column(&table, titles[i], SMI_COLUMN_LEFT);
 	for (size_t event = 0; event < EVENT_COUNT; event++) {
 		const struct selfmon_info *info = &demo->info[event];
 
 		if (!has(demo, event) && info->kind == SELFMON_EVENT_CORE &&
 		    !has(demo, INSTRUCTIONS))
 			continue;
-		printf("%-18s%-13s%-13s%-11s", info->name, selfmon_status_name(info->status),
-		       selfmon_modes_name(info->modes), has(demo, event) ? info->source : "");
-		if (info->kind == SELFMON_EVENT_FAULTS && has(demo, event))
-			printf("%s, so that faults cost no more than usual\n",
-			       selfmon_path_name(info->path));
-		else if (has(demo, event))
-			printf("%s%s%s\n", selfmon_path_name(info->path), *info->reason ? ": " : "",
-			       info->reason);
-		else
-			putchar('\n');
+		smi_table_cell(&table, "%s", info->name);
+		smi_table_cell(&table, "%s", selfmon_status_name(info->status));
+		smi_table_cell(&table, "%s", selfmon_modes_name(info->modes));
+		smi_table_cell(&table, "%s", has(demo, event) ? info->source : "");
+		smi_table_cell(&table, "%s", has(demo, event) ? selfmon_path_name(info->path) : "");
+	}
+	smi_table_show(&table);
+	for (size_t event = 0; event < EVENT_COUNT; event++) {
+		const struct selfmon_info *info = &demo->info[event];
+
+		if (has(demo, event) && info->kind == SELFMON_EVENT_FAULTS)
+			puts("Faults are read by a system call here, so that they cost no more "
+			     "than usual.");
+		else if (has(demo, event) && *info->reason)
+			printf("%s: %s\n", info->name, info->reason);
 	}
 }
 
@@ -282,32 +287,19 @@ static json_t *demo_json(const struct demo *demo)
 			 "libperf_ns", demo->libperf_ns > 0 ? json_real(demo->libperf_ns) : NULL);
 }
 
-static error_t parse_option(int key, char *argument, struct argp_state *state)
-{
-	(void)argument;
-	if (key != 'j')
-		return ARGP_ERR_UNKNOWN;
-	*(bool *)state->input = true;
-	return 0;
-}
-
 static int run_demo(int argc, char **argv)
 {
-	static const struct argp_option options[] = { { "json", 'j', NULL, 0, "Print JSON", 0 },
-						      { 0 } };
 	static const struct argp argp = {
-		.options = options,
-		.parser = parse_option,
+		.children = cli_json_option,
 		.doc = "Measures three pairs of loops with the best events that this machine has, "
 		       "and times one read beside libperf's.\vA value with ~ is an estimate, as "
 		       "its event was multiplexed; - was not counted."
 	};
 	struct demo demo = { 0 };
-	bool json = false;
 	int status = 0;
 	void *memory;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &json);
+	argp_parse(&argp, argc, argv, 0, NULL, NULL);
 	smi_survive_filter();
 	memory = demo_memory_map();
 	if (!memory) {
@@ -316,7 +308,7 @@ static int run_demo(int argc, char **argv)
 	}
 	if (measure_loops(&demo, memory) || measure_reads(&demo))
 		status = cli_fail();
-	else if (json)
+	else if (cli_wants_json)
 		status = cli_print_json(demo_json(&demo));
 	else
 		print_text(&demo);

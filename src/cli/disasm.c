@@ -18,15 +18,11 @@ struct arguments {
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct arguments *arguments = state->input;
-	char *end;
 
 	if (key == 'n') {
-		arguments->count = strtol(argument, &end, 10);
-		if (*end || arguments->count < 1 || arguments->count > MAX_COUNT)
-			argp_error(state, "the count must be from 1 to %d, not \"%s\"", MAX_COUNT,
-				   argument);
+		arguments->count = (long)cli_parse_count(state, "the count", argument, MAX_COUNT);
 	} else if (key == ARGP_KEY_ARG && state->arg_num == 1) {
-		if (!cli_parse_address(argument, &arguments->address))
+		if (!smi_parse_number(argument, 16, &arguments->address))
 			argp_error(state, "\"%s\" is not a hex address", argument);
 	} else if (key == ARGP_KEY_END && state->arg_num == 1) {
 		argp_error(state, "an address is needed");
@@ -76,7 +72,7 @@ static int disassemble(struct selfmon_machine *machine, const struct arguments *
 
 	if (count < 0)
 		return cli_fail();
-	json = arguments->process.json ? json_array() : NULL;
+	json = cli_wants_json ? json_array() : NULL;
 	for (int i = 0; i < count && !status; i++)
 		status = show(machine, &instructions[i], json);
 	if (json)
@@ -92,13 +88,13 @@ static int run_disasm(int argc, char **argv)
 		{ "count", 'n', "COUNT", 0, "How many instructions (default 16)", 0 },
 		{ "vmlinux", CLI_OPTION_VMLINUX, "FILE", 0,
 		  "The running kernel's file, if /proc/kcore cannot be read", 0 },
-		{ "json", CLI_OPTION_JSON, NULL, 0, "Print JSON", 0 },
 		{ 0 }
 	};
 	static const struct argp parser = {
 		.options = options,
 		.parser = parse_option,
 		.args_doc = "PID ADDR",
+		.children = cli_json_option,
 		.doc = "Decode the x86-64, i386 or ARM64 instructions at a user or kernel "
 		       "address.\vEach line has the address, name+offset, the bytes and the "
 		       "instruction, with tabs between them."

@@ -8,15 +8,11 @@
 #include <selfmon/bench_run.h>
 #include <selfmon/selfmon.h>
 
+#include "base/error.h"
 #include "cli/cli.h"
-#include "cli/text.h"
 #include "cli/timing.h"
-#include "counter/shared.h"
-#include "harness/filter.h"
-
-enum {
-	OPTION_JSON = 256
-};
+#include "counter/counter.h"
+#include "harness/harness.h"
 
 /* One event for each way of reading. */
 static const char *const events[] = {
@@ -25,8 +21,9 @@ static const char *const events[] = {
 };
 
 struct examination {
-	bool json;
 	json_t *counters, *obstacles;
+	uint64_t found;     /* a mask of the obstacles */
+	uint64_t explained; /* a mask of the events whose trouble one of them explains */
 	bool any_counts, trap_seen, from_scheduler;
 };
 
@@ -58,18 +55,23 @@ static void add_obstacle(struct examination *exam, const char *name, const char 
 							 problem, "fix", fix));
 }
 
-static void note_trap(struct examination *exam, const struct selfmon_info *info)
+static void note_trap(struct examination *exam, size_t index, const struct selfmon_info *info)
 {
-	if (exam->trap_seen || info->kind != SELFMON_EVENT_CORE || !smi_register_is_trapped())
+	if (info->kind != SELFMON_EVENT_CORE || !smi_register_is_trapped())
 		return;
+	exam->explained |= SMI_BIT(index);
+	if (!exam->trap_seen)
+		add_obstacle(
+			exam, "trapped-read", "the hypervisor traps the counter instruction",
+			"run on bare metal, or pass the PMU through: on a recent KVM host, `sudo "
+			"modprobe kvm_intel enable_mediated_pmu=1` (or kvm_amd)");
 	exam->trap_seen = true;
-	add_obstacle(exam, "trapped-read", "the hypervisor traps the counter instruction",
-		     "run on bare metal, or pass the PMU through: on a recent KVM host, `sudo "
-		     "modprobe kvm_intel enable_mediated_pmu=1` (or kvm_amd)");
 }
 
-static void examine_event(struct examination *exam, const char *event)
+/* Returns whether it counts. */
+static bool examine_event(struct examination *exam, size_t index)
 {
+	const char *event = events[index];
 	const struct selfmon_opts opts = { .size = sizeof(opts), .keep_failed = true };
 	struct selfmon_set *set = NULL;
 	struct selfmon_info info;
@@ -81,7 +83,7 @@ static void examine_event(struct examination *exam, const char *event)
 				    selfmon_last_error());
 	} else {
 		counts = info.path != SELFMON_PATH_NONE;
-		note_trap(exam, &info);
+		note_trap(exam, index, &info);
 		exam->from_scheduler |= !strcmp(info.source, SELFMON_FROM_SCHEDULER);
 		details = json_pack("{ss ss ss ss ss}", "status", selfmon_status_name(info.status),
 				    "path", selfmon_path_name(info.path), "modes",
@@ -94,6 +96,18 @@ static void examine_event(struct examination *exam, const char *event)
 	json_object_set_new(row, "syscall_ns", counts ? time_system_call(event) : json_null());
 	json_array_append_new(exam->counters, row);
 	exam->any_counts |= counts;
+	return counts;
+}
+
+/* Returns the enum selfmon_obstacle that keeps an event from being counted, or -1. */
+static int obstacle_to(const char *event)
+{
+	struct selfmon_event_list *list;
+	int failed = selfmon_event_list_parse(&list, event, 0) ||
+		     selfmon_event_probe(selfmon_event_list_at(list, 0));
+
+	selfmon_event_list_free(list);
+	return failed ? smi_last_obstacle() : -1;
 }
 
 static void examine(struct examination *exam)
@@ -101,12 +115,18 @@ static void examine(struct examination *exam)
 	struct selfmon_finding finding;
 
 	smi_survive_filter();
-	for (enum selfmon_obstacle obstacle = 0; obstacle < SELFMON_OBSTACLE_COUNT; obstacle++)
-		if (selfmon_obstacle_check(obstacle, &finding) > 0)
-			add_obstacle(exam, selfmon_obstacle_name(obstacle), finding.problem,
-				     finding.fix);
-	for (size_t i = 0; i < sizeof(events) / sizeof(*events); i++)
-		examine_event(exam, events[i]);
+	for (enum selfmon_obstacle obstacle = 0; obstacle < SELFMON_OBSTACLE_COUNT; obstacle++) {
+		if (selfmon_obstacle_check(obstacle, &finding) <= 0)
+			continue;
+		add_obstacle(exam, selfmon_obstacle_name(obstacle), finding.problem, finding.fix);
+		exam->found |= SMI_BIT(obstacle);
+	}
+	for (size_t i = 0; i < SMI_LENGTH(events); i++) {
+		int obstacle = examine_event(exam, i) ? -1 : obstacle_to(events[i]);
+
+		if (obstacle >= 0 && exam->found & SMI_BIT(obstacle))
+			exam->explained |= SMI_BIT(i);
+	}
 }
 
 static void describe_machine(json_t *report)
@@ -126,46 +146,38 @@ static void describe_machine(json_t *report)
 	json_object_set_new(report, "notes", notes);
 }
 
-static void print_cost(const json_t *cost)
-{
-	if (json_is_number(cost))
-		printf(" %8.1f", json_number_value(cost));
-	else
-		printf(" %8s", "-");
-}
-
-/* A reason is left out when an obstacle below says the same. */
-static bool is_explained(const struct examination *exam, const char *reason)
-{
-	const json_t *obstacle;
-	size_t index;
-
-	json_array_foreach(exam->obstacles, index, obstacle)
-		if (strstr(reason, cli_text(obstacle, "problem")))
-			return true;
-	return !*reason;
-}
-
 static void print_counters(const struct examination *exam)
 {
+	static const char *const texts[] = { "status", "modes", "source", "path" };
+	static const char *const costs[][2] = { { "ns/read", "read_ns" },
+						{ "syscall", "syscall_ns" } };
+	struct smi_table table = { 0 };
 	const json_t *row;
 	size_t index;
 
-	printf("\n%-22s %-12s %-12s %-10s %-8s %8s %8s\n", "Counters", "status", "modes", "source",
-	       "path", "ns/read", "syscall");
+	smi_table_column(&table, "Counters", SMI_NAME_COLUMN);
+	for (size_t i = 0; i < SMI_LENGTH(texts); i++)
+		smi_table_column(&table, texts[i], SMI_COLUMN_LEFT);
+	for (size_t i = 0; i < SMI_LENGTH(costs); i++)
+		smi_table_column(&table, costs[i][0], 0);
 	json_array_foreach(exam->counters, index, row) {
 		bool counts = json_is_number(json_object_get(row, "read_ns"));
 
-		printf("  %-20s %-12s %-12s %-10s %-8s", cli_text(row, "event"),
-		       cli_text(row, "status"), counts ? cli_text(row, "modes") : "-",
-		       counts ? cli_text(row, "source") : "-",
-		       counts ? cli_text(row, "path") : "-");
-		print_cost(json_object_get(row, "read_ns"));
-		print_cost(json_object_get(row, "syscall_ns"));
-		putchar('\n');
-		if (!is_explained(exam, cli_text(row, "reason")))
-			printf("    %s\n", cli_text(row, "reason"));
+		smi_table_cell(&table, "  %s", cli_text(row, "event"));
+		for (size_t i = 0; i < SMI_LENGTH(texts); i++)
+			smi_table_cell(&table, "%s", counts || !i ? cli_text(row, texts[i]) : "-");
+		for (size_t i = 0; i < SMI_LENGTH(costs); i++) {
+			const json_t *cost = json_object_get(row, costs[i][1]);
+
+			smi_table_cell(&table, json_is_number(cost) ? "%.1f" : "-",
+				       json_number_value(cost));
+		}
 	}
+	putchar('\n');
+	smi_table_show(&table);
+	json_array_foreach(exam->counters, index, row)
+		if (*cli_text(row, "reason") && !(exam->explained & SMI_BIT(index)))
+			printf("  %s: %s\n", cli_text(row, "event"), cli_text(row, "reason"));
 }
 
 static void print_report(const struct examination *exam, const json_t *report)
@@ -194,25 +206,10 @@ static void print_report(const struct examination *exam, const json_t *report)
 		printf("  %s\n", json_string_value(item));
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): argp's signature */
-static error_t parse_option(int key, char *argument, struct argp_state *state)
-{
-	(void)argument;
-	if (key != OPTION_JSON)
-		return ARGP_ERR_UNKNOWN;
-	((struct examination *)state->input)->json = true;
-	return 0;
-}
-
 static int run_doctor(int argc, char **argv)
 {
-	static const struct argp_option options[] = {
-		{ "json", OPTION_JSON, NULL, 0, "Print JSON", 0 },
-		{ 0 },
-	};
 	static const struct argp argp = {
-		.options = options,
-		.parser = parse_option,
+		.children = cli_json_option,
 		.doc = "Show what can be counted here, by which path and at what cost; and what is "
 		       "in the way, with the command that fixes it.\v"
 		       "Run it as the user, and in the container, that will do the counting. It "
@@ -223,7 +220,7 @@ static int run_doctor(int argc, char **argv)
 	json_t *report;
 	int status = 0;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &exam);
+	argp_parse(&argp, argc, argv, 0, NULL, NULL);
 	report = json_object();
 	exam.counters = json_array();
 	exam.obstacles = json_array();
@@ -231,7 +228,7 @@ static int run_doctor(int argc, char **argv)
 	json_object_set_new(report, "obstacles", exam.obstacles);
 	describe_machine(report);
 	examine(&exam);
-	if (exam.json)
+	if (cli_wants_json)
 		status = cli_print_json(json_incref(report));
 	else
 		print_report(&exam, report);

@@ -8,20 +8,16 @@
 #include <selfmon/event.h>
 #include <selfmon/metric.h>
 
+#include "base/error.h"
 #include "cli/cli.h"
-#include "cli/text.h"
-#include "event/accounts.h"
-#include "harness/filter.h"
-#include "report/result.h"
-
-enum {
-	OPTION_JSON = 256
-};
+#include "event/event.h"
+#include "harness/harness.h"
+#include "result/result.h"
 
 struct section {
 	const char *key, *short_key, *title;
 	unsigned source; /* 0 for the metrics */
-	bool is_long;    /* only counted, unless a pattern asks for it */
+	bool is_long;    /* its events are only counted, unless a pattern asks for them */
 };
 
 static const struct section sections[] = {
@@ -37,8 +33,7 @@ static const struct section *const sections_end = sections + sizeof(sections) / 
 
 struct listing {
 	const char *pattern;
-	const struct section *only; /* the section that the pattern names, if any */
-	bool json;
+	const struct section *only;    /* the section that the pattern names, if any */
 	const struct section *section; /* being filled */
 	json_t *rows;
 	bool tracepoint_opened[2]; /* by exclude_kernel */
@@ -55,7 +50,7 @@ static bool is_wanted(const struct listing *listing, const char *name, const cha
 	       text_matches(listing->pattern, alias);
 }
 
-/* Closing a tracepoint waits tens of milliseconds in the kernel, so one stands for its like. */
+/* Closing a tracepoint takes tens of milliseconds, so only one of each kind is tried. */
 static int probe(struct listing *listing, const struct selfmon_event *event)
 {
 	bool *opened = &listing->tracepoint_opened[event->attrs->exclude_kernel];
@@ -68,14 +63,6 @@ static int probe(struct listing *listing, const struct selfmon_event *event)
 	result = *opened ? 0 : selfmon_event_probe(event);
 	*opened = !result;
 	return result;
-}
-
-/* The last error without the event's name in front, so that events can share a reason. */
-static const char *bare_reason(void)
-{
-	const char *sentence = selfmon_last_error(), *colon = strstr(sentence, "\": ");
-
-	return colon ? colon + strlen("\": ") : sentence;
 }
 
 /* Adds the status and the reason to a row, and the row to the listing. */
@@ -92,7 +79,7 @@ static int add_row(struct listing *listing, json_t *row, const char *events)
 		 : result   ? selfmon_status_name((enum selfmon_status)result)
 			    : "available";
 	json_object_set_new(row, "status", json_string(status));
-	json_object_set_new(row, "reason", json_string(result ? bare_reason() : ""));
+	json_object_set_new(row, "reason", json_string(result ? smi_last_cause() : ""));
 	json_array_append_new(listing->rows, row);
 	return 0;
 }
@@ -183,7 +170,7 @@ static void explain_empty_tracepoints(struct listing *listing)
 		struct selfmon_finding finding;
 
 		if (selfmon_obstacle_check(SELFMON_OBSTACLE_TRACEFS, &finding) > 0)
-			fprintf(listing->json ? stderr : stdout, "Tracepoints: %s; %s\n\n",
+			fprintf(cli_wants_json ? stderr : stdout, "Tracepoints: %s; %s\n\n",
 				finding.problem, finding.fix);
 	}
 }
@@ -212,7 +199,7 @@ static int list(struct listing *listing)
 			continue;
 		fill_section(listing, section);
 		total += json_array_size(listing->rows);
-		if (!listing->json && json_array_size(listing->rows))
+		if (!cli_wants_json && json_array_size(listing->rows))
 			print_section(listing, reasons);
 		json_array_extend(json_object_get(all, section->source ? "events" : "metrics"),
 				  listing->rows);
@@ -221,7 +208,7 @@ static int list(struct listing *listing)
 	json_object_foreach(reasons, reason, row)
 		printf("%s (%s and the like): %s\n", cli_text(row, "status"), cli_text(row, "name"),
 		       reason);
-	if (listing->json)
+	if (cli_wants_json)
 		status = cli_print_json(json_incref(all));
 	json_decref(all);
 	json_decref(reasons);
@@ -234,10 +221,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct listing *listing = state->input;
 
-	if (key == OPTION_JSON) {
-		listing->json = true;
-		return 0;
-	}
 	if (key != ARGP_KEY_ARG || listing->pattern)
 		return ARGP_ERR_UNKNOWN;
 	listing->pattern = argument;
@@ -250,18 +233,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static int run_list(int argc, char **argv)
 {
-	static const struct argp_option options[] = {
-		{ "json", OPTION_JSON, NULL, 0, "Print JSON, with every match", 0 },
-		{ 0 },
-	};
 	static const struct argp argp = {
-		.options = options,
 		.parser = parse_option,
 		.args_doc = "[PATTERN]",
+		.children = cli_json_option,
 		.doc = "List events and metrics, and whether this user can count each here.\v"
 		       "PATTERN is a part of a name, a glob, or one of the sections hardware, "
 		       "cache, software, sysfs, vendor, tracepoint and metric. "
-		       "Letter case does not matter. The exit status is 1 if nothing matches.",
+		       "Letter case does not matter. JSON has every match. The exit status is 1 if "
+		       "nothing matches.",
 	};
 	struct listing listing = { 0 };
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <selfmon/status.h>
@@ -18,24 +17,6 @@ void cli_register(const struct cli_command *command)
 	for (; at && strcmp(commands[at - 1]->name, command->name) > 0; at--)
 		commands[at] = commands[at - 1];
 	commands[at] = command;
-}
-
-int cli_fail(void)
-{
-	fprintf(stderr, "selfmon: %s\n", selfmon_last_error());
-	return CLI_FAILURE;
-}
-
-int cli_print_json(json_t *value)
-{
-	if (!value) {
-		fputs("selfmon: cannot build the JSON output\n", stderr);
-		return CLI_FAILURE;
-	}
-	json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
-	putchar('\n');
-	json_decref(value);
-	return 0;
 }
 
 static int usage(FILE *out, int status)

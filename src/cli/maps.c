@@ -62,14 +62,13 @@ static int print_json(struct selfmon_machine *machine, pid_t pid)
 static int run_maps(int argc, char **argv)
 {
 	static const struct argp_option options[] = {
-		{ "threads", 't', NULL, 0, "List the threads instead", 0 },
-		{ "json", CLI_OPTION_JSON, NULL, 0, "Print the threads and mappings as JSON", 0 },
-		{ 0 }
+		{ "threads", 't', NULL, 0, "List the threads instead", 0 }, { 0 }
 	};
 	static const struct argp parser = {
 		.options = options,
 		.parser = parse_option,
 		.args_doc = "PID",
+		.children = cli_json_option,
 		.doc = "List the mappings of a process.\vEach line has the range, the permissions, "
 		       "the offset in the file, the build ID or \"-\", and the path."
 	};
@@ -81,7 +80,7 @@ static int run_maps(int argc, char **argv)
 	machine = cli_process_open(&arguments.process);
 	if (!machine)
 		return CLI_FAILURE;
-	if (arguments.process.json)
+	if (cli_wants_json)
 		status = print_json(machine, arguments.process.pid);
 	else if (arguments.threads)
 		status = selfmon_machine_for_each_thread(machine, print_thread, NULL) ? cli_fail()

@@ -1,17 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /* selfmon profile: samples a command and its children. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "cli/child.h"
 #include "cli/profile_options.h"
-#include "cli/rings.h"
+#include "cli/watch/child.h"
+#include "cli/watch/rings.h"
 
 enum {
-	/* Short enough to open a mapped file before a build deletes it. */
+	/* Polling this often opens a mapped file before a build can delete it. */
 	POLL_MS = 20,
-	/* Records between two looks at the command, when they come faster than they are read. */
+	/* When records come faster than they are read, the command is checked after this many. */
 	BATCH = 4096,
 	ENOUGH_PERIODS = 50 /* to judge whether samples are missing */
 };
@@ -77,7 +76,7 @@ static int follow(struct session *session)
 		bool woken = records == BATCH || cli_rings_wait(&session->rings, POLL_MS);
 
 		records = cli_rings_merge(&session->rings, session->profile, BATCH);
-		/* Once the events have no thread left, a poll no longer waits. */
+		/* Once the events have no thread left, poll() returns at once, so sleep instead. */
 		pause = woken && !records ? POLL_MS / 10 : 0;
 	}
 	while (!cli_child_wait(&session->child, -1))
@@ -85,7 +84,9 @@ static int follow(struct session *session)
 	return records < 0 ? records : 0;
 }
 
-/* Each thread starts with a whole period to go, so a swarm of short ones is hardly sampled. */
+/*
+ * Each thread gets its first sample only after a whole period, so short threads are hardly sampled.
+ */
 static void note_short_threads(const struct session *session, struct selfmon_result *result,
 			       uint64_t total)
 {
@@ -150,13 +151,8 @@ static void summarise(const struct selfmon_result *result)
 		" times\n",
 		profile->samples, profile->event, selfmon_modes_name(profile->modes),
 		selfmon_status_name(profile->status), profile->lost, profile->throttled);
-	for (size_t i = 0; i < result->note_count; i++) {
-		fputs("selfmon: ", stderr);
-		/* A note may hold a file's name, and that must not steer the terminal. */
-		for (const char *at = result->notes[i]; at && *at; at++)
-			fputc(isprint((unsigned char)*at) ? *at : '?', stderr);
-		fputc('\n', stderr);
-	}
+	for (size_t i = 0; i < result->note_count; i++)
+		smi_complain(result->notes[i]);
 }
 
 static int sample_and_report(struct session *session)
@@ -172,9 +168,9 @@ static int sample_and_report(struct session *session)
 		return status ? status : CLI_FAILURE;
 	}
 	complete(session, result, &count, lost);
-	if (session->options.watch.output_count)
+	if (cli_outputs.count)
 		summarise(result);
-	status = cli_watch_report(&session->options.watch, result, status);
+	status = cli_watch_report(result, status);
 	selfmon_result_free(result);
 	return status;
 }
@@ -190,9 +186,9 @@ static int run_profile(int argc, char **argv)
 	if (status)
 		return status;
 	/*
-	 * As one among hundreds of busy threads, selfmon would take seconds to read the kernel's
-	 * symbols, and the rings would overflow. This fails without privilege, where they are not
-	 * read.
+	 * Among hundreds of busy threads, selfmon would take seconds to read the kernel's symbols,
+	 * and the rings would overflow. The call fails without privilege, but then the symbols are
+	 * not read either.
 	 */
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	status = prepare(&session);

@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* The command line of `selfmon profile`. */
-#include <ctype.h>
-#include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <selfmon/counter.h>
@@ -16,20 +12,6 @@ enum {
 	OPTION_VMLINUX
 };
 
-static uint64_t parse_number(struct argp_state *state, const char *what, const char *text,
-			     uint64_t most)
-{
-	uint64_t number;
-	char *end;
-
-	errno = 0;
-	number = strtoull(text, &end, 10);
-	if (!isdigit((unsigned char)*text) || *end || errno || !number || number > most)
-		argp_error(state, "%s must be a whole number from 1 to %" PRIu64 ", and not \"%s\"",
-			   what, most, text);
-	return number;
-}
-
 static void parse_call_graph(struct argp_state *state, struct selfmon_sample_opts *sample,
 			     const char *text)
 {
@@ -39,7 +21,7 @@ static void parse_call_graph(struct argp_state *state, struct selfmon_sample_opt
 	if (!strcmp(text, "fp"))
 		sample->call_graph = SELFMON_CALL_GRAPH_FP;
 	else if (!strncmp(text, with_size, strlen(with_size)))
-		sample->stack_bytes = (unsigned)parse_number(
+		sample->stack_bytes = (unsigned)cli_parse_count(
 			state, "the stack size", text + strlen(with_size), SELFMON_MAX_STACK_BYTES);
 	else if (strcmp(text, "dwarf") != 0)
 		argp_error(state, "--call-graph takes fp, dwarf or dwarf,BYTES, and not \"%s\"",
@@ -61,10 +43,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->event = argument;
 		break;
 	case 'F':
-		sample->frequency = parse_number(state, "the frequency", argument, INT32_MAX);
+		sample->frequency = cli_parse_count(state, "the frequency", argument, INT32_MAX);
 		break;
 	case 'c':
-		sample->period = parse_number(state, "the period", argument, INT64_MAX);
+		sample->period = cli_parse_count(state, "the period", argument, INT64_MAX);
 		break;
 	case 'g':
 		if (!sample->call_graph)
@@ -78,11 +60,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 			argp_error(state, "%s", selfmon_last_error());
 		break;
 	case 'n':
-		options->watch.report.rows =
-			(unsigned)parse_number(state, "the number of rows", argument, INT32_MAX);
+		cli_outputs.opts.rows =
+			(unsigned)cli_parse_count(state, "the number of rows", argument, INT32_MAX);
 		break;
 	case 'm':
-		sample->pages = (int)parse_number(state, "the pages", argument, SELFMON_MAX_PAGES);
+		sample->pages =
+			(int)cli_parse_count(state, "the pages", argument, SELFMON_MAX_PAGES);
 		if (sample->pages & (sample->pages - 1))
 			argp_error(state, "the pages must be a power of two, and not %s", argument);
 		break;

@@ -4,7 +4,7 @@
 
 #include <selfmon/sample.h>
 
-#include "cli/watch.h"
+#include "cli/watch/watch.h"
 
 struct cli_profile_options {
 	struct cli_watch watch;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cli/process_args.h"
 
 enum {
@@ -33,7 +34,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		job->addresses = state->argv + state->next;
 		job->address_count = state->argc - state->next;
 		for (int i = 0; i < job->address_count; i++)
-			if (!cli_parse_address(job->addresses[i], &address))
+			if (!smi_parse_number(job->addresses[i], 16, &address))
 				argp_error(state, "\"%s\" is not a hex address", job->addresses[i]);
 	} else {
 		return cli_process_option(&job->process, key, argument, state);
@@ -117,13 +118,13 @@ static int emit(const struct job *job, const struct selfmon_location *location)
 	return 0;
 }
 
-/* A bad word gets a line too, so that the answers stay in step with the questions. */
+/* A bad word gets a line of output too, so that the answers stay in step with the input. */
 static int resolve_word(const struct job *job, const char *word, size_t line)
 {
 	struct selfmon_location location = { .reason = "not a hex address" };
 	uint64_t address;
 
-	if (cli_parse_address(word, &address))
+	if (smi_parse_number(word, 16, &address))
 		return selfmon_machine_resolve(job->machine, address, &location)
 			       ? cli_fail()
 			       : emit(job, &location);
@@ -138,7 +139,7 @@ static int resolve_word(const struct job *job, const char *word, size_t line)
 static ssize_t flush_and_read(void *cookie, char *buffer, size_t size)
 {
 	(void)cookie;
-	return fflush(stdout) ? 0 : TEMP_FAILURE_RETRY(read(STDIN_FILENO, buffer, size));
+	return fflush(stdout) ? 0 : SMI_RETRY(read(STDIN_FILENO, buffer, size));
 }
 
 static int resolve_line(const struct job *job, char *text, size_t line)
@@ -186,13 +187,13 @@ static int run_resolve(int argc, char **argv)
 		{ "no-lines", OPTION_NO_LINES, NULL, 0, "Do not read debug information", 0 },
 		{ "vmlinux", CLI_OPTION_VMLINUX, "FILE", 0,
 		  "The running kernel's file, for its lines", 0 },
-		{ "json", CLI_OPTION_JSON, NULL, 0, "Print JSON", 0 },
 		{ 0 }
 	};
 	static const struct argp parser = {
 		.options = options,
 		.parser = parse_option,
 		.args_doc = "PID [ADDR...]",
+		.children = cli_json_option,
 		.doc = "Name user or kernel addresses of a process.\vAddresses are hex, with or "
 		       "without 0x, and are read from standard input if none is given. Each gets "
 		       "one line with tabs between name+offset, module and file:line. One without "
@@ -205,12 +206,12 @@ static int run_resolve(int argc, char **argv)
 	job.machine = cli_process_open(&job.process);
 	if (!job.machine)
 		return CLI_FAILURE;
-	job.json = job.process.json ? json_array() : NULL;
+	job.json = cli_wants_json ? json_array() : NULL;
 	status = job.address_count ? 0 : resolve_input(&job);
 	for (int i = 0; i < job.address_count; i++)
 		status |= resolve_word(&job, job.addresses[i], 0);
 	selfmon_machine_close(job.machine);
-	return job.process.json ? cli_print_json(job.json) | status : status;
+	return cli_wants_json ? cli_print_json(job.json) | status : status;
 }
 
 CLI_COMMAND("resolve", "Name addresses of a process: symbol, module and line", run_resolve)

@@ -2,9 +2,9 @@
 /* selfmon stat: counts a command and its children. */
 #include <stdio.h>
 
-#include "cli/child.h"
-#include "cli/counting.h"
-#include "cli/watch.h"
+#include "cli/watch/child.h"
+#include "cli/watch/counting.h"
+#include "cli/watch/watch.h"
 
 #define DEFAULT_EVENTS                                                                             \
 	"task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branches,"     \
@@ -61,8 +61,7 @@ static const struct argp parser = {
 	.children = (const struct argp_child[]){ { .argp = &cli_watch_argp }, { 0 } },
 };
 
-static int report(const struct cli_watch *watch, struct cli_counting *counting,
-		  const struct cli_child *child)
+static int report(struct cli_counting *counting, const struct cli_child *child)
 {
 	struct selfmon_result_command *command;
 	struct selfmon_result *result;
@@ -77,7 +76,7 @@ static int report(const struct cli_watch *watch, struct cli_counting *counting,
 		*command = cli_child_describe(child, result);
 		command->counts = counts;
 	}
-	status = cli_watch_report(watch, result, cli_child_status(child));
+	status = cli_watch_report(result, cli_child_status(child));
 	selfmon_result_free(result);
 	return status;
 }
@@ -98,7 +97,7 @@ static int count_command(const struct cli_watch *watch, struct cli_counting *cou
 		return status;
 	while (!cli_child_wait(&child, -1))
 		continue;
-	status = report(watch, counting, &child);
+	status = report(counting, &child);
 	cli_child_finish(&child);
 	return status;
 }
@@ -113,7 +112,7 @@ static int run_stat(int argc, char **argv)
 	argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
 	status = selfmon_event_list_parse(
 		&list, arguments.events_given ? arguments.events : DEFAULT_EVENTS,
-		SELFMON_PARSE_KEEP | cli_watch_kernel_flag());
+		SELFMON_PARSE_KEEP | SELFMON_PARSE_WALL_TIME | cli_watch_kernel_flag());
 	if (status)
 		return cli_watch_fail_to_parse(status);
 	counting.count = selfmon_event_list_size(list);

@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include "base/clock.h"
-#include "base/count.h"
 
 #define FAULTS (SMI_BIT(SMI_FAULTS) | SMI_BIT(SMI_MINOR_FAULTS) | SMI_BIT(SMI_MAJOR_FAULTS))
 #define IN_USAGE (FAULTS | SMI_BIT(SMI_SWITCHES))
@@ -30,7 +29,7 @@ int smi_accounts_add(struct smi_accounts *accounts, enum smi_account account)
 	return result;
 }
 
-/* getrusage() speaks only for its caller, so another thread has to ask /proc. */
+/* getrusage() reports only on the calling thread, so other threads have to read /proc. */
 static bool read_usage(const struct smi_thread_files *files, uint64_t kinds, struct rusage *usage)
 {
 	uint64_t slept = 0, preempted = 0, minor = 0, major = 0;
@@ -51,7 +50,10 @@ static bool read_usage(const struct smi_thread_files *files, uint64_t kinds, str
 	return true;
 }
 
-/* Since the start of the thread. The clock comes last, as the caller takes the time next. */
+/*
+ * Gives the totals since the thread started. CPU time is read last, as the caller reads the wall
+ * clock next and the two must be close together.
+ */
 static uint64_t ask_kernel(struct smi_accounts *accounts, bool own, uint64_t kinds,
 			   uint64_t totals[SMI_ACCOUNTS])
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Counts that the kernel keeps for every thread, and that need no permission. They run all the
- * time, so what they add while a set is disabled is taken off.
+ * An account is a count that the scheduler keeps for every thread, and that needs no permission.
+ * Accounts cannot be stopped, so whatever they add while a set is disabled is subtracted.
  */
 #ifndef SMI_ACCOUNTS_H
 #define SMI_ACCOUNTS_H
@@ -9,11 +9,11 @@
 #include <time.h>
 
 #include "counter/migrations.h"
-#include "event/accounts.h"
+#include "event/event.h"
 
 struct smi_accounts {
 	uint64_t kinds;   /* a mask of the accounts that the set counts */
-	uint64_t unknown; /* of those that could not be read at an enable or a disable */
+	uint64_t unknown; /* a mask of those that an enable or disable could not read */
 	bool running, ended;
 	clockid_t clock;
 	struct smi_thread_files files;
@@ -35,7 +35,7 @@ uint64_t smi_accounts_read(struct smi_accounts *accounts, bool own, uint64_t kin
 			   uint64_t totals[SMI_ACCOUNTS]);
 void smi_accounts_turn(struct smi_accounts *accounts, bool own, bool on);
 
-/* For the thread's exit, after which the kernel no longer has them. */
+/* Saves the final totals when the thread exits, after which the kernel no longer has them. */
 void smi_accounts_end(struct smi_accounts *accounts);
 
 #endif

@@ -8,7 +8,10 @@
 
 enum {
 	HORIZON_NS = 2000000,
-	/* The rate is measured over this many times its samples' uncertainty: 0.04% at worst. */
+	/*
+	 * The rate is measured over this many times the uncertainty of a sample, which makes it
+	 * right to 0.04%.
+	 */
 	PRECISION = 2500,
 	MAX_CALIBRATION_NS = 2000000,
 	UNKNOWN_RATE = 1
@@ -27,7 +30,9 @@ static uint64_t kernel_ns(void)
 	return smi_clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
-/* The tightest of a few tries, as an interrupt can come between the two clocks. */
+/*
+ * Reads both clocks, and keeps the quickest of a few tries, as an interrupt can come between them.
+ */
 static struct sample take_sample(uint64_t good_spread)
 {
 	struct sample best = { .spread = UINT64_MAX };
@@ -46,7 +51,7 @@ static struct sample take_sample(uint64_t good_spread)
 	return best;
 }
 
-/* The kernel strikes a clock off this list when it finds it unstable. */
+/* The kernel removes a clock from its list of available ones when it finds it unstable. */
 static bool kernel_trusts_ticks(void)
 {
 	char list[256], *rest = list, *name;
@@ -70,7 +75,7 @@ static uint64_t measure_rate(void)
 
 	smi_clock_prepare();
 	first = first_sample;
-	/* An old sample may be from before a suspend, which the two clocks take differently. */
+	/* An old sample may be from before a suspend, which the two clocks count differently. */
 	if (kernel_ns() - first.ns > 100 * (uint64_t)MAX_CALIBRATION_NS)
 		first = take_sample(0);
 	do {

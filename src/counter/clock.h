@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * CLOCK_MONOTONIC_RAW at the price of the CPU's own clock. It is extrapolated for a short horizon
- * and then anchored again through the vDSO, so the error of the rate never adds up.
- * A clock belongs to one thread and its signal handlers.
+ * This gives CLOCK_MONOTONIC_RAW at the cost of reading the CPU's own clock. An anchor is one
+ * reading of both clocks. From there the time is extrapolated for a short while, the horizon, after
+ * which a new anchor is taken through the vDSO. So the error of the rate never adds up. A clock
+ * belongs to one thread and its signal handlers.
  */
 #ifndef SMI_CLOCK_H
 #define SMI_CLOCK_H
@@ -12,7 +13,10 @@
 #include "arch/arch.h"
 #include "base/base.h"
 
-/* Time is in eighths of a nanosecond, so that it shifts like a ring's head in 8-byte records. */
+/*
+ * Time is kept in eighths of a nanosecond. A ring's head moves by 8 for each event, so the same
+ * shift turns both into counts.
+ */
 #define SMI_CLOCK_SHIFT 3
 
 struct smi_clock {
@@ -28,7 +32,7 @@ void smi_clock_prepare(void);
 /* The first call in a process may take 0.1 ms. */
 SMI_SHARED void smi_clock_init(struct smi_clock *clock);
 
-/* Asks the kernel's clock, and returns its time. */
+/* Takes a new anchor from the kernel's clock, and returns its time. */
 SMI_SHARED uint64_t smi_clock_anchor(struct smi_clock *clock);
 
 static inline uint64_t smi_scale(uint64_t value, uint64_t factor, unsigned shift)
@@ -40,7 +44,10 @@ static inline uint64_t smi_scale(uint64_t value, uint64_t factor, unsigned shift
 #endif
 }
 
-/* Returns false past the horizon. A handler may anchor meanwhile: that only nudges the bias. */
+/*
+ * Extrapolates the time, or returns false past the horizon. A signal handler may take a new anchor
+ * in the middle, which changes the result only slightly.
+ */
 SMI_ALWAYS_INLINE bool smi_clock_try(const struct smi_clock *clock, uint64_t *time)
 {
 	uint64_t ticks = smi_arch_ticks();
@@ -52,7 +59,7 @@ SMI_ALWAYS_INLINE bool smi_clock_try(const struct smi_clock *clock, uint64_t *ti
 	return true;
 }
 
-/* An anchor can step the time back by a fraction of a microsecond. */
+/* Returns the time. A new anchor can set it back by a fraction of a microsecond. */
 SMI_ALWAYS_INLINE uint64_t smi_clock_now(struct smi_clock *clock)
 {
 	uint64_t time;

@@ -4,7 +4,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/count.h"
 #include "base/thread.h"
 #include "counter/state.h"
 #include "event/event.h"
@@ -19,7 +18,10 @@ void smi_stop_and_close(struct smi_descriptor *descriptor)
 	smi_descriptor_close(descriptor);
 }
 
-/* A pinned event that lost its counter reads as empty. Any other finds the buffer too small. */
+/*
+ * A pinned event that lost its counter returns end of file. Any other event fails this read,
+ * because the buffer is too small.
+ */
 static bool has_failed(const struct smi_counter *counter, int fd)
 {
 	char byte;
@@ -28,14 +30,17 @@ static bool has_failed(const struct smi_counter *counter, int fd)
 }
 
 /* A request of 0 only checks the descriptor. */
-static int switch_leader(const struct smi_counter *counter, unsigned long request)
+static int switch_leader(const struct smi_counter *counter, smi_ioctl_request request)
 {
 	int fd = counter->leader == counter ? smi_descriptor_get(&counter->descriptor) : 0;
 
 	if (fd < 0)
 		return smi_fail(EBADF, "cannot enable or disable a counter whose descriptor the "
 				       "program has closed; close the counter and open another");
-	/* A failed event's times stopped with it, so once enabled it would look exact. */
+	/*
+	 * A failed event's times stopped when it did. If it were enabled again, it would look
+	 * exact.
+	 */
 	if (counter->leader != counter || !request || has_failed(counter, fd) ||
 	    !ioctl(fd, request, 0))
 		return 0;
@@ -43,8 +48,10 @@ static int switch_leader(const struct smi_counter *counter, unsigned long reques
 			request == PERF_EVENT_IOC_ENABLE ? "enable" : "disable");
 }
 
-/* The core types of one group follow each other closely, so that their times agree. */
-static int switch_leaders(const struct smi_state *state, unsigned long request)
+/*
+ * The kinds of core of one group are switched one right after the other, so that their times agree.
+ */
+static int switch_leaders(const struct smi_state *state, smi_ioctl_request request)
 {
 	int result = switch_leader(&state->slots, request);
 
@@ -55,9 +62,10 @@ static int switch_leaders(const struct smi_state *state, unsigned long request)
 }
 
 /*
- * Where an event has to ask for access to the registers (ARM64), a thread that is switched in with
- * no event running does not get it. The owner may have been preempted between its lock check and
- * its read, which would then fault. So before another thread stops the set, it starts a stand-in.
+ * On ARM64 a thread may read the registers only if it had a running event when it was last switched
+ * in. The owner may be preempted between its lock check and its read, and that read would fault if
+ * the set were stopped meanwhile. So another thread that stops the set first starts a spare event,
+ * the keeper.
  */
 static int keep_access(struct selfmon_set *set)
 {
@@ -80,7 +88,7 @@ static int keep_access(struct selfmon_set *set)
 			     "disable the counter in the thread that opened it");
 }
 
-/* Fills the plan, so that the next read is a fast one, and has no page faults of ours in it. */
+/* Fills the plan now, so that the next read is fast and causes no page faults of its own. */
 static void warm_up(struct selfmon_set *set)
 {
 	SMI_UNCANCELLED;
@@ -118,14 +126,17 @@ int selfmon_set_disable(struct selfmon_set *set)
 		return result;
 	if ((result = switch_leaders(set->state, 0)) || (result = keep_access(set)))
 		return result;
-	/* A software event's page does not show a disable, so the plan must go first. */
+	/*
+	 * A software event's page does not show that it was disabled, so the plan is invalidated
+	 * first.
+	 */
 	__atomic_store_n(&set->state->enabled, false, __ATOMIC_RELEASE);
 	smi_plan_outdate(set);
 	smi_accounts_turn(&set->state->accounts, smi_owns(set->state), false);
 	return switch_leaders(set->state, PERF_EVENT_IOC_DISABLE);
 }
 
-/* Only a reset revives a pinned event that found no counter. */
+/* A pinned event that found no counter stays failed until it is reset. */
 static void revive_failed(const struct smi_state *state)
 {
 	for (size_t i = 0; i < state->size; i++) {
@@ -140,7 +151,10 @@ static void revive_failed(const struct smi_state *state)
 	}
 }
 
-/* By a baseline: the kernel's own reset leaves a running counter's page wrong by 2^width. */
+/*
+ * This records the current totals as the new zero. The kernel's own reset would leave the page of a
+ * running counter wrong by 2^width.
+ */
 int selfmon_set_reset(struct selfmon_set *set)
 {
 	struct smi_reading readings[SELFMON_MAX_EVENTS];

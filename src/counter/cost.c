@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Some hypervisors trap the counter instruction, and then read(2) can be the cheaper path. */
-#include "base/count.h"
-#include "counter/shared.h"
+#include "counter/counter.h"
 #include "counter/state.h"
 
 enum {
@@ -25,7 +24,7 @@ static void lap(struct selfmon_set *set, uint64_t *start, uint64_t *least_ns)
 	*start = now;
 }
 
-/* One fast read shows that nothing traps, but a slow one may only have been disturbed. */
+/* One fast read proves that nothing traps. A slow one may only have been interrupted. */
 static enum smi_register_cost compare_paths(struct selfmon_set *set)
 {
 	uint64_t by_nothing = UINT64_MAX, by_register = UINT64_MAX, by_kernel = UINT64_MAX;
@@ -36,7 +35,10 @@ static enum smi_register_cost compare_paths(struct selfmon_set *set)
 	for (int round = 0; round < ROUNDS; round++) {
 		uint64_t start = smi_clock_now(&set->plan.clock);
 
-		/* Where the clock is a device, it alone takes as long as a trap. */
+		/*
+		 * Where the clock is a device, reading it takes as long as a trap, so that is timed
+		 * too.
+		 */
 		lap(set, &start, &by_nothing);
 		if (!smi_plan_read_own_registers(&set->plan, count, SMI_ANY, SMI_DENSE(values)))
 			return SMI_COST_UNKNOWN;

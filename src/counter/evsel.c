@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* An evsel is a set of one that the caller maps. */
-#include "counter/shared.h"
+#include "counter/counter.h"
 #include "counter/state.h"
 
 static struct selfmon_set *as_set(const struct selfmon_evsel *evsel)
@@ -87,7 +87,10 @@ int smi_evsel_borrow(struct selfmon_evsel **out, const struct selfmon_event *eve
 
 	if (smi_set_keep_or_close(&set, result))
 		return result;
-	/* libperf enables and disables it unseen, which only a hardware event's page shows. */
+	/*
+	 * libperf enables and disables the event without telling us. Only a hardware event's page
+	 * shows that.
+	 */
 	set->state->lender = lender;
 	set->state->enabled = set->state->mapped = true;
 	member = set->state->members;
@@ -154,7 +157,8 @@ int selfmon_evsel_mmap(struct selfmon_evsel *evsel, int pages)
 				"\"%s\" is already mapped: call selfmon_evsel_munmap() first",
 				set->state->members[0].info.name);
 	/*
-	 * Mapped after a read(2), a running counter's page is wrong until it is programmed again.
+	 * If a running counter is mapped after a read(2), its page is wrong until the counter is
+	 * programmed again.
 	 */
 	enabled = set->state->enabled;
 	result = selfmon_set_disable(set);

@@ -3,7 +3,10 @@
 #include "base/count.h"
 #include "counter/state.h"
 
-/* Notes the locks before anything else is taken from the pages, so the next read vets it all. */
+/*
+ * Records the locks before anything else is taken from the pages. If a page changes during the
+ * refresh, the next read then notices.
+ */
 static bool note_locks(struct selfmon_set *set, unsigned type, uint32_t *first_lock,
 		       uint32_t *lock_sum)
 {
@@ -55,7 +58,10 @@ static bool take_totals(struct selfmon_set *set, unsigned type, struct smi_readi
 	return true;
 }
 
-/* The gap between the two times stays the same on the PMU, so the status needs no clock. */
+/*
+ * While a counter is on the PMU, its enabled and running times grow together. So their difference,
+ * and with it the status, is known without a clock.
+ */
 static bool bind(struct selfmon_set *set, size_t k, unsigned type, const struct smi_reading *totals,
 		 uint64_t now)
 {

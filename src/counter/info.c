@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Which path a counter reads by now, and why not a faster one. */
 #include "base/thread.h"
-#include "counter/shared.h"
+#include "counter/counter.h"
 #include "counter/state.h"
 #include "event/event.h"
 
@@ -30,9 +30,8 @@ static const char *status_reason(const struct smi_state *state, const struct smi
 		       "the "
 		       "thread";
 	if (status == SELFMON_DENIED)
-		return "the thread was switched more often between two reads than its log holds, "
-		       "and /proc has no count for it; read more often, or allow kernel counting "
-		       "with `sysctl kernel.perf_event_paranoid=1`";
+		return "too many context switches came between two reads; read more often, or run "
+		       "`sysctl kernel.perf_event_paranoid=1`";
 	if (status == SELFMON_NOT_COUNTED &&
 	    member->counters[core_type < 0 || !state->mixed ? 0 : core_type].pinned)
 		return "it is pinned and found no free counter, so the kernel stopped it; count "
@@ -51,7 +50,7 @@ static const char *status_reason(const struct smi_state *state, const struct smi
 	       "a time";
 }
 
-/* Why a member that has a fast path is not read by it just now; or NULL. */
+/* Returns why a member that has a fast path cannot use it just now, or NULL. */
 static const char *passing_obstacle(struct selfmon_set *set, const struct smi_member *member)
 {
 	const char *setting;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads by system call, and the step from the kernel's totals to a count. */
+/* Reading by system call, and turning the kernel's totals into a count. */
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,7 +10,10 @@
 enum {
 	/* The events of the core types are enabled one by one, so their times differ a little. */
 	CORE_TYPE_SKEW_NS = 100000,
-	/* The leader of top-down events, and a spare for the watchdog that a fork has kept. */
+	/*
+	 * A group can have two members that the set does not show: the leader of top-down events,
+	 * and a spare for the watchdog that a fork has kept open.
+	 */
 	HIDDEN_MEMBERS = 2
 };
 
@@ -115,8 +118,9 @@ static void read_accounts(struct smi_state *state, uint64_t members, bool timed,
 }
 
 /*
- * A clock never shows its owner less than an extrapolation did. The scheduler's can fall behind for
- * good, by stolen time. That lead is kept, so that it is not taken out of some later span.
+ * Keeps a clock from going backwards when its owner has already seen an extrapolated value. The
+ * scheduler's clock can fall behind for good, because it leaves out stolen time. That difference is
+ * remembered, so that it is not subtracted from some later span.
  */
 static void keep_clock_rising(struct selfmon_set *set, struct smi_member *member,
 			      struct smi_reading *reading)
@@ -163,8 +167,9 @@ uint64_t smi_member_gap(const struct smi_member *member, const struct smi_readin
 {
 	uint64_t gap = smi_growth(SMI_LOAD(member->zero_gap),
 				  smi_growth(reading->running, reading->enabled));
+	bool ran = smi_growth(SMI_LOAD(member->zero_enabled), reading->enabled) > gap;
 
-	return member->summed && gap < CORE_TYPE_SKEW_NS ? 0 : gap;
+	return member->summed && ran && gap < CORE_TYPE_SKEW_NS ? 0 : gap;
 }
 
 void smi_member_count(const struct smi_state *state, size_t index,

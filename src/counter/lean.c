@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A set's descriptors, which the program's own compete with. A mapping keeps an event alive, so a
- * set that is only ever read can do without many of them.
+ * Closing a set's descriptors, which count against the program's limit. A mapping keeps its event
+ * alive, so a set that is only ever read can do without many of them.
  */
-#include "counter/shared.h"
+#include "counter/counter.h"
 #include "counter/state.h"
 
 #define FOR_EACH_COUNTER(counter, member)                                                          \
@@ -42,8 +42,8 @@ static bool has_one_group(const struct smi_state *state, const struct smi_member
 }
 
 /*
- * The members that their pages can stand in for. With always, that has to hold even while they wait
- * for a counter, which takes a clock on the page.
+ * Returns the members that can be read from their pages alone. With always, that must also work
+ * while they wait for a counter, which needs a page that has a clock.
  */
 static uint64_t paged_members(const struct smi_state *state, bool always)
 {

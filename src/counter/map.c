@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Maps the kernel's pages, and decides from them how each member is read. */
+/* Mapping the kernel's pages, and deciding from them how each member is read. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -9,7 +9,6 @@
 #include "base/thread.h"
 #include "counter/rseq.h"
 #include "counter/state.h"
-#include "event/causes.h"
 #include "event/event.h"
 
 void smi_note_map_failure(struct smi_state *state, int error)
@@ -66,7 +65,7 @@ static void unmap_member(struct smi_member *member)
 		member->info.path = SELFMON_PATH_SYSCALL;
 }
 
-/* The set is disabled, so the total and the empty ring belong together. */
+/* The set is disabled, so no event can come between reading the total and starting the ring. */
 static void start_ring(struct selfmon_set *set, size_t index)
 {
 	struct smi_member *member = &set->state->members[index];
@@ -79,7 +78,10 @@ static void start_ring(struct selfmon_set *set, size_t index)
 	member->info.path = SELFMON_PATH_RING;
 }
 
-/* A counting ring is read-only: the kernel then overwrites it, and the head never stops. */
+/*
+ * A ring that only counts is mapped read-only. The kernel then overwrites old records, and the head
+ * never stops.
+ */
 static int map_member(struct selfmon_set *set, size_t index, unsigned pages)
 {
 	struct smi_state *state = set->state;
@@ -111,7 +113,10 @@ static const struct perf_event_mmap_page *find_switch_page(const struct smi_stat
 	return state->watch.page ? state->watch.page : state->accounts.log.page;
 }
 
-/* Nobody asked for this event, so it must not be the call for which a filter kills the program. */
+/*
+ * The user did not ask for this event, so it must not be the first perf_event_open under a seccomp
+ * filter, which might kill the program.
+ */
 static void map_watch(struct smi_state *state, unsigned pages)
 {
 	static const struct perf_event_attr dummy = { .type = PERF_TYPE_SOFTWARE,
@@ -127,7 +132,7 @@ static void map_watch(struct smi_state *state, unsigned pages)
 	smi_descriptor_close(&state->watch.descriptor);
 }
 
-/* Finds a sign of context switches. Another thread would find one of its own switches. */
+/* Finds a way to notice the owner's context switches. Only the owner can set that up. */
 static void watch_switches(struct smi_state *state)
 {
 	bool needed = false;
@@ -178,7 +183,7 @@ void smi_assign_paths(struct selfmon_set *set)
 			state->word_members |= SMI_BIT(i);
 	}
 	/* So many can never be on the PMU together. */
-	if (__builtin_popcountll(state->register_members) > SELFMON_HOT_COUNTERS)
+	if (__builtin_popcountll(state->register_members) > SMI_MAX_REGISTERS)
 		state->register_members = 0;
 	if (state->register_members | state->word_members)
 		smi_clock_init(&set->plan.clock);
@@ -216,7 +221,9 @@ int smi_map_evsel(struct selfmon_set *set, unsigned pages)
 				"cannot map \"%s\" with %u pages, so it reads through read(2): %s",
 				state->members[0].info.name, pages, state->map_failure);
 	*state->map_failure = '\0';
-	/* An account has no page, but the caller may want one to look at. */
+	/*
+	 * An account has no page of its own, but selfmon_evsel_mmap_base() should still give one.
+	 */
 	if (state->members[0].account && smi_owns(state))
 		map_watch(state, pages);
 	watch_switches(state);

@@ -15,7 +15,7 @@ enum {
 
 #define CURSOR_MASK (SMI_BIT(CURSOR_BITS) - 1)
 
-/* There are two for each switch: out, then in. */
+/* Each context switch writes two records: one for going out, and one for coming in. */
 struct record {
 	struct perf_event_header header;
 	uint32_t cpu, reserved;
@@ -48,7 +48,7 @@ static bool count_records(struct smi_migration_log *log, const struct smi_thread
 
 	for (uint64_t i = start ? start : 1; i < end && end - start < capacity; i++)
 		count += ring[i % capacity].cpu != ring[(i - 1) % capacity].cpu;
-	/* Looked at again, as the kernel may have overwritten records during the loop. */
+	/* The head is read again, as the kernel may have overwritten records during the loop. */
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	if (records_written(log) - start + 2 >= capacity) {
 		if (!ask_scheduler(log, files, &scheduler))

@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Migrations for a process that may not count in the kernel, where that event opens and stays 0.
- * The kernel does log each of the thread's switches, with its CPU, to a ring.
+ * This counts migrations for a process that may not count in kernel mode, where the cpu-migrations
+ * event opens but stays 0. The kernel still logs each context switch, with its CPU, to a ring.
  */
 #ifndef SMI_MIGRATIONS_H
 #define SMI_MIGRATIONS_H
 
-#include <linux/perf_event.h>
-
 #include "base/base.h"
+#include "base/perf.h"
 #include "counter/thread_files.h"
 
 struct smi_migration_log {

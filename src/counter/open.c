@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Opens a set's perf events, disabled, in groups that fit the PMU; or accounts in their place. */
+/*
+ * Opening a set's perf events, disabled, in groups that fit the PMU. Where perf is forbidden, the
+ * scheduler's accounts take their place.
+ */
 #include <unistd.h>
 
 #include "counter/state.h"
 #include "event/event.h"
 
 #define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
-enum {
-	FORMAT_LOST = 1 << 4 /* older headers lack it */
-};
 
 struct group {
 	const struct smi_counter *leader; /* NULL while it is empty */
@@ -24,11 +23,14 @@ struct opener {
 	struct group implicit[SELFMON_MAX_CORE_TYPES], braced[SELFMON_MAX_CORE_TYPES];
 	unsigned braces; /* the {group} that braced is for */
 	bool watchdog;
-	/* Stands in for the watchdog in each implicit group. */
+	/*
+	 * A spare event reserves the NMI watchdog's counter in each group that the library makes
+	 * up.
+	 */
 	struct smi_descriptor spare[SELFMON_MAX_CORE_TYPES];
 };
 
-/* A fork in another thread may keep the spare in its group. Disabled, it takes no counter. */
+/* A fork in another thread may keep the spare open and in its group, so it is disabled too. */
 static void release_spare(struct opener *opener, unsigned type)
 {
 	smi_stop_and_close(&opener->spare[type]);
@@ -41,21 +43,27 @@ static int open_in(struct opener *opener, const struct group *group, struct perf
 			      group->leader ? group->leader->descriptor.number : -1);
 }
 
-/* Samples lost since the last drain are in no record; from Linux 6.0 read(2) has them. */
+/*
+ * Samples that were lost since the last drain are in no record. From Linux 6.0, read(2) gives their
+ * number.
+ */
 static int open_with_losses(struct opener *opener, const struct group *group,
 			    struct perf_event_attr *attr)
 {
 	int fd;
 
-	attr->read_format |= FORMAT_LOST;
+	attr->read_format |= PERF_FORMAT_LOST;
 	fd = open_in(opener, group, attr);
 	if (fd != -EINVAL)
 		return fd;
-	attr->read_format &= ~(uint64_t)FORMAT_LOST;
+	attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 	return open_in(opener, group, attr);
 }
 
-/* Only the leader is disabled: enabled any other way, software members can stay at 0. */
+/*
+ * Only the leader is opened disabled. If a group is enabled any other way, software members can
+ * stay at 0.
+ */
 static int join(struct opener *opener, struct group *group, struct perf_event_attr attr,
 		struct smi_counter *counter)
 {
@@ -79,7 +87,10 @@ static int join(struct opener *opener, struct group *group, struct perf_event_at
 	if (fd < 0)
 		return fd;
 	descriptor = smi_descriptor_of_event(fd);
-	/* A filter that forbids ioctl leaves no way to enable the event, or to recognise it. */
+	/*
+	 * Under a seccomp filter that forbids ioctl, the event could be neither enabled nor
+	 * recognised.
+	 */
 	if (!descriptor.identity) {
 		close(fd);
 		return -EPERM;
@@ -194,8 +205,8 @@ static int open_software(struct opener *opener, const struct selfmon_event *even
 	attr.pinned = attr.exclusive = 0;
 	if (smi_kind_needs_ring(member->info.kind) && member->plannable) {
 		/*
-		 * Mapping a ring sets the period to 1; till then this costs what plain counting
-		 * does.
+		 * The period is set to 1 when a ring is mapped. Until then the event costs no more
+		 * than plain counting.
 		 */
 		ring = attr;
 		ring.sample_period = SMI_ENDLESS_PERIOD;
@@ -253,7 +264,9 @@ static int open_account(struct opener *opener, size_t index, enum smi_account ac
 	return 0;
 }
 
-/* Gives the error of perf, unless an account stands in. */
+/*
+ * Returns 0 if one of the scheduler's accounts can take the event's place, and else perf's error.
+ */
 static int fall_back(struct opener *opener, const struct selfmon_event *event, size_t index,
 		     bool to_scheduler, int error)
 {

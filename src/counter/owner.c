@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Which thread may use a set's plan. */
+/* The owner of a set is the thread that opened it. Only the owner may use the set's plan. */
 #include <pthread.h>
-#include <unistd.h>
 
 #include "base/thread.h"
 #include "base/wiped.h"
@@ -13,15 +12,15 @@ enum {
 
 SMI_TLS uint64_t smi_thread_token = NO_TOKEN;
 
-/* The open sets. Zeroed, as any kind of fork leaves it, it is empty and unlocked. */
+/* The list of open sets. Any kind of fork leaves it zeroed, which means empty and unlocked. */
 static struct registry {
 	pthread_mutex_t lock;
 	struct selfmon_set *first;
 } * registry;
 
 /*
- * pthread_join can return, and a new thread take over the thread pointer, before the kernel has
- * taken the old thread's counters off the PMU. So inline reads are turned off before the exit.
+ * A new thread can reuse a dead thread's pointer before the kernel has taken the dead thread's
+ * counters off the PMU. So this exit hook disables inline reads.
  */
 static void disown_sets(void)
 {
@@ -45,13 +44,13 @@ int smi_owner_attach(struct selfmon_set *set)
 
 	if (!smi_map_wiped_once((void **)&registry, sizeof(*registry)))
 		return -ENOMEM;
-	/* With no hook the set gets no owner, and reads through the kernel. */
+	/* Without an exit hook the set gets no owner, and is always read by system call. */
 	if (!smi_at_thread_exit(&hook, disown_sets))
 		return 0;
 	if (smi_thread_token == NO_TOKEN)
 		smi_thread_token = __atomic_add_fetch(&last_token, 1, __ATOMIC_RELAXED);
 	state->owner = smi_thread_token;
-	state->tid = gettid();
+	state->tid = smi_thread_id();
 	pthread_mutex_lock(&registry->lock);
 	state->link = &registry->first;
 	state->next = registry->first;

@@ -2,7 +2,7 @@
 /* What the kernel's pages say about a counter. Only the thread that is counted may ask. */
 #include "counter/state.h"
 
-/* No event counts half of 2^48 in this time, which is nine minutes. */
+/* This is nine minutes. No event counts as much as 2^47 in that time. */
 #define UNCHECKED_NS SMI_BIT(39)
 
 int smi_active_core_type(const struct smi_member *member)
@@ -19,13 +19,14 @@ bool smi_is_on_pmu(const struct smi_state *state, uint64_t members)
 	return members && smi_active_core_type(&state->members[__builtin_ctzll(members)]) >= 0;
 }
 
-/* The time since the kernel wrote the page. */
+/* Returns the time since the kernel wrote the page. */
 static uint64_t age_of(const struct perf_event_mmap_page *page)
 {
+	const struct smi_new_page *newer = (const void *)page;
 	uint64_t ticks = smi_arch_ticks();
 
-	if (page->cap_user_time_short)
-		ticks = page->time_cycles + ((ticks - page->time_cycles) & page->time_mask);
+	if (newer->cap_user_time_short)
+		ticks = newer->time_cycles + ((ticks - newer->time_cycles) & newer->time_mask);
 	return page->time_offset + smi_scale(ticks, page->time_mult, page->time_shift & 63);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How a plan passes between stale and valid. Only the thread that owns a set refreshes its plan. */
+/* Refreshing and invalidating a plan. Only the thread that owns a set refreshes its plan. */
 #include "counter/state.h"
 
 const uint64_t smi_zero_word;
@@ -19,8 +19,9 @@ void smi_plan_outdate(struct selfmon_set *set)
 }
 
 /*
- * This may be a signal handler, under which an inline read has passed its owner check. That read
- * says "exact" if it finds the locks that it expects, so only an exact plan is ever copied.
+ * Copies the plan to struct selfmon_hot, but only if its status is exact. This may run in a signal
+ * handler that interrupted an inline read after its owner check, and that read reports "exact"
+ * whenever the locks match.
  */
 static void allow_inline_reads(struct selfmon_hot *hot, const struct smi_plan *plan)
 {
@@ -88,7 +89,10 @@ static void refresh_registers(struct selfmon_set *set, uint64_t generation, bool
 	}
 }
 
-/* Under a tracer every system call is a switch, so the half that needs none is filled last. */
+/*
+ * Under a tracer every system call causes a context switch, so the hardware half, which makes no
+ * call, is filled last.
+ */
 bool smi_plan_refresh(struct selfmon_set *set, bool timed, bool with_software)
 {
 	struct smi_plan *plan = &set->plan;
@@ -99,8 +103,8 @@ bool smi_plan_refresh(struct selfmon_set *set, bool timed, bool with_software)
 	if (!smi_owns(state) || !__atomic_load_n(&state->enabled, __ATOMIC_ACQUIRE))
 		return false;
 	/*
-	 * This handler will ask the kernel, and the interrupted refresh could lag behind its
-	 * clocks.
+	 * This is a signal handler that interrupted a refresh. It will ask the kernel, so the
+	 * interrupted refresh must not publish older times.
 	 */
 	if (plan->refreshing) {
 		smi_plan_outdate(set);
@@ -114,7 +118,10 @@ bool smi_plan_refresh(struct selfmon_set *set, bool timed, bool with_software)
 	valid = smi_plan_members(plan);
 	if (valid) {
 		publish(set);
-		/* Pairs with smi_plan_outdate(): either it sees the stamp, or this sees it. */
+		/*
+		 * This pairs with smi_plan_outdate(): either that sees the new stamp, or this sees
+		 * its new generation.
+		 */
 		valid = __atomic_fetch_add(&state->generation, 0, __ATOMIC_SEQ_CST) == generation;
 	}
 	if (!valid)

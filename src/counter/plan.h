@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The read plan: all that a read without a system call needs, laid out in dense arrays by the last
- * refresh. It has two halves, and each holds until the kernel gives a sign.
+ * The read plan is a cache of all that a read needs in order to avoid a system call. A refresh
+ * fills it, in two halves.
  *
- * Hardware events are read from registers, which hold while the locks of their pages stand still.
- * Software events are read from words: a ring's head, the time, or a constant zero. They hold while
- * the thread stays on its CPU.
+ * The hardware half says which register holds each event. It is valid while the locks in the
+ * kernel's pages are unchanged. The software half says which word in memory holds each event: a
+ * ring's head, the time, or a constant zero. It is valid while the thread stays on its CPU.
  *
- * A signal handler may refresh the plan in the middle of a read, and another thread may outdate it.
- * Both change its stamp.
+ * A signal handler may refresh the plan in the middle of a read, and another thread may invalidate
+ * it. Both change the plan's stamp, which a read checks at its start and its end.
  */
 #ifndef SMI_PLAN_H
 #define SMI_PLAN_H
@@ -17,7 +17,13 @@
 
 #include "counter/clock.h"
 
-/* In place of a number that is a constant in other copies of the same code. */
+/* No PMU can count more events at once. */
+#define SMI_MAX_REGISTERS 32
+
+/*
+ * This stands for a number that is known only at run time, in code that is also compiled for
+ * constants.
+ */
 #define SMI_ANY SIZE_MAX
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i */
@@ -28,7 +34,7 @@ typedef const uint64_t smi_word __attribute__((may_alias));
 
 struct smi_plan;
 
-/* Where the values of registers go: so many words apart. */
+/* Where register values are stored: the first place, and the distance to the next in words. */
 struct smi_places {
 	uint64_t *first;
 	size_t stride;
@@ -37,20 +43,21 @@ struct smi_places {
 #define SMI_DENSE(array) ((struct smi_places){ array, 1 })
 
 /*
- * out is an array of values or of counts. The caller has checked n, and that the stamp is its own.
+ * A reader fills an array of values or of counts. The caller has checked n, and that the stamp
+ * belongs to the calling thread.
  */
 typedef int smi_reader(struct smi_plan *plan, void *out, size_t n, uint64_t stamp);
 
 /* What the refresh knows about one half. */
 struct smi_half {
-	uint64_t members;    /* that it serves now: all those that it is for, or none */
-	uint64_t generation; /* of the set, when it was filled */
+	uint64_t members;    /* those that it serves now: either all of its members or none */
+	uint64_t generation; /* the set's generation when it was filled */
 	bool timed;          /* the members' times are in the plan too */
 };
 
 /*
- * It follows the set's struct selfmon_hot, and a forked child finds both zeroed. Fields that are
- * read together stand together and near the start, so that ARM64 can load them in pairs.
+ * The plan follows the set's struct selfmon_hot, and a forked child finds both zeroed. Fields that
+ * are read together are adjacent and near the start, so that ARM64 can load them in pairs.
  */
 struct smi_plan {
 	uint64_t stamp; /* the owner's token and the number of the refresh; 0 while stale */
@@ -60,17 +67,17 @@ struct smi_plan {
 	uint32_t first_lock, lock_sum;
 	uint64_t *rseq_word; /* the owner's, if a migration could make a read fault; or NULL */
 	size_t register_count;
-	unsigned char status, register_slots[SELFMON_HOT_COUNTERS];
+	unsigned char status, register_slots[SMI_MAX_REGISTERS];
 	bool fenced, has_clock;
 
 	smi_word *signs[2]; /* their sum changes when the thread leaves its CPU */
 	uint64_t sign_sum;
 	struct smi_clock clock;
-	uint64_t now, shown; /* the time of this read, and of the last one that held */
+	uint64_t now, shown; /* the time of this read, and of the last valid one */
 	size_t word_count;
 	smi_reader *unfenced_values, *unfenced_counts;
-	struct selfmon_arch_counter counters[SELFMON_HOT_COUNTERS];
-	const uint32_t *locks[SELFMON_HOT_COUNTERS];
+	struct selfmon_arch_counter counters[SMI_MAX_REGISTERS];
+	const uint32_t *locks[SMI_MAX_REGISTERS];
 	struct smi_plan_word {
 		smi_word *source;
 		uint64_t base; /* value = base + *source / 8 */
@@ -105,9 +112,9 @@ SMI_ALWAYS_INLINE bool smi_plan_has_stamp(const struct smi_plan *plan, uint64_t 
 }
 
 /*
- * With mixed cores, each register is read in an rseq critical section. The thread's rseq word may
- * also be a sign of switches (see rseq.h), so it is put back. A switch that this hides moves the
- * locks, and the word is then cleared after all.
+ * With mixed cores, each register is read in an rseq critical section. That overwrites the thread's
+ * rseq word, which may also be in use to detect context switches (see rseq.h), so the old value is
+ * put back. A switch that this would hide also changes the locks, and the word is then cleared.
  */
 SMI_ALWAYS_INLINE bool smi_plan_read_guarded(const struct smi_plan *plan, const uint32_t *first,
 					     uint32_t first_lock, uint32_t lock_sum, size_t count,
@@ -137,7 +144,10 @@ SMI_ALWAYS_INLINE bool smi_plan_read_registers(const struct smi_plan *plan, uint
 
 	if (!count)
 		return true;
-	/* The lock and its value must be of one core type, and so of one refresh. */
+	/*
+	 * The lock and its expected value must be for the same kind of core, and so come from one
+	 * refresh.
+	 */
 	if (guarded)
 		return smi_plan_has_stamp(plan, stamp) &&
 		       smi_plan_read_guarded(plan, first, first_lock, lock_sum, count, out);
@@ -148,7 +158,10 @@ SMI_ALWAYS_INLINE bool smi_plan_read_registers(const struct smi_plan *plan, uint
 	return SMI_LIKELY(selfmon_hot_leave(plan->locks, first, count, lock_sum));
 }
 
-/* Whether the words add up to the sum. Asked after the time was taken, it vouches for that time. */
+/*
+ * Returns whether the words still add up to the sum. If it is called after the time was read, it
+ * shows that the time is valid.
+ */
 SMI_ALWAYS_INLINE bool smi_words_stand_still(smi_word *const *words, size_t count,
 					     const uint64_t *sum)
 {
@@ -161,8 +174,9 @@ SMI_ALWAYS_INLINE bool smi_words_stand_still(smi_word *const *words, size_t coun
 }
 
 /*
- * A watch tells whether anything has happened to a set's software events since a reading. While it
- * stands still, the clocks keep pace with real time and the other events keep their values.
+ * A watch is a list of words and their sum. While the sum is unchanged, nothing has happened to the
+ * set's software events: the clocks have kept pace with real time, and the other events have kept
+ * their values.
  */
 #define SMI_WATCH_PADDING 4
 struct smi_watch {
@@ -177,15 +191,15 @@ struct smi_watch {
  * smi_plan_watch() sets up a watch from the counts just read. It returns false unless the plan
  * serves every event that is counted. A NULL plan stands for no events.
  */
-bool smi_plan_watch(const struct smi_plan *plan, const struct selfmon_count *counts,
-		    struct smi_watch *watch);
+SMI_SHARED bool smi_plan_watch(const struct smi_plan *plan, const struct selfmon_count *counts,
+			       struct smi_watch *watch);
 
 static inline bool smi_plan_is_guarded(const struct smi_plan *plan)
 {
 	return plan->rseq_word;
 }
 
-/* smi_plan_read_registers() for such a set. guarded may be SMI_ANY. */
+/* Reads the registers of such a set. guarded may be SMI_ANY. */
 SMI_ALWAYS_INLINE bool smi_plan_read_own_registers(const struct smi_plan *plan, size_t count,
 						   size_t guarded, struct smi_places out)
 {
@@ -200,11 +214,12 @@ static inline uint64_t smi_plan_register_members(const struct smi_plan *plan)
 }
 
 /*
- * Reads the registers after their locks have moved, by the shortest way, which is always the same.
+ * Reads the registers after their locks have changed. It always takes the same number of
+ * instructions, so that its cost can be subtracted.
  */
-bool smi_plan_reread_registers(struct smi_plan *plan, uint64_t *values);
+SMI_SHARED bool smi_plan_reread_registers(struct smi_plan *plan, uint64_t *values);
 
-/* Makes the next read of the registers find that their locks have moved, as after a switch. */
+/* Makes the next read of the registers find their locks changed, as after a context switch. */
 static inline void smi_plan_spoil_registers(struct smi_plan *plan)
 {
 	plan->first_lock--;

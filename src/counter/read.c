@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The reads that are not inline. They follow the plan as it is, then a refreshed one, and ask the
- * kernel for whatever is left. follow() is compiled once for each shape that a plan can have.
+ * The reads that are not inline. A read tries the plan as it is, then refreshes it, and makes a
+ * system call for any event that is left. A plan's shape is its number of registers and its kinds
+ * of software event. follow() is compiled once for each common shape.
  */
 #include <selfmon/evsel.h>
 
@@ -9,9 +10,8 @@
 #include "counter/state.h"
 
 enum {
-	/* A tracer switches the thread out at every step, and then no refresh lasts. */
+	/* A tracer causes a context switch at every step, so a refresh may never stay valid. */
 	TRIES = 3,
-	UNROLLED_REGISTERS = 4,
 	STALE = -1
 };
 
@@ -53,7 +53,7 @@ SMI_ALWAYS_INLINE void put_word(const struct smi_plan *plan, struct shape shape,
 	put(plan, shape, out, word->slot, word->base + (*word->source >> SMI_CLOCK_SHIFT), time);
 }
 
-/* Most sets have one or two, for which a loop would cost as much as the words do. */
+/* Most sets have one or two software events, for which a loop would double the cost. */
 SMI_ALWAYS_INLINE void put_words(const struct smi_plan *plan, struct shape shape, void *out,
 				 uint64_t time)
 {
@@ -66,8 +66,8 @@ SMI_ALWAYS_INLINE void put_words(const struct smi_plan *plan, struct shape shape
 		put_word(plan, shape, out, &plan->words[i], time);
 }
 
-/* The counter is on the PMU now, however far the extrapolated time lags. */
-static inline void scale(struct selfmon_count *count, uint64_t gap)
+/* Scales a multiplexed count. It is on the PMU now, so its running time is at least 1. */
+static SMI_NOINLINE void scale(struct selfmon_count *count, uint64_t gap)
 {
 	if (!gap)
 		return;
@@ -84,11 +84,14 @@ SMI_ALWAYS_INLINE bool take_time(struct smi_plan *plan, struct shape shape, uint
 	return shape.general || smi_clock_try(&plan->clock, time);
 }
 
-/* Returns the status, or STALE. The time comes first, so that the checks that follow cover it. */
+/*
+ * Reads by the plan, and returns the status or STALE. The time is read first, so that the later
+ * checks cover it.
+ */
 SMI_ALWAYS_INLINE int follow(struct smi_plan *plan, struct shape shape, uint64_t stamp, void *out)
 {
 	size_t count = smi_or_else(shape.registers, plan->register_count);
-	uint64_t values[SELFMON_HOT_COUNTERS], time = 0;
+	uint64_t values[SMI_MAX_REGISTERS], time = 0;
 	bool has_clock = shape.words == WORDS_AND_CLOCK;
 	int status;
 
@@ -192,7 +195,8 @@ static SMI_NOINLINE int read_slowly(struct selfmon_set *set, void *out, size_t n
 	if (set->plan.fenced)
 		smi_arch_fence();
 	/*
-	 * A counter that has no descriptor and came back on the PMU just now is for the plan again.
+	 * A counter that has no descriptor may have come back on the PMU just now. The plan can
+	 * then read it, so try again.
 	 */
 	do {
 		status = read_by_plan(set, counts, out, &done);
@@ -218,31 +222,35 @@ static SMI_NOINLINE int counts_slowly(struct smi_plan *plan, void *out, size_t n
 	return read_slowly(smi_set_of(plan), out, n, true);
 }
 
-#define DEFINE_READER(registers, words, guarded, counts)                                           \
-	static int read_##registers##_##words##guarded##counts(struct smi_plan *plan, void *out,   \
-							       size_t n, uint64_t stamp)           \
-	{                                                                                          \
-		struct shape shape = { registers, words, guarded, counts, false };                 \
-		int status = follow(plan, shape, stamp, out);                                      \
-                                                                                                   \
-		(void)n;                                                                           \
-		if (SMI_UNLIKELY(status == STALE))                                                 \
-			return ((counts) ? counts_slowly : values_slowly)(plan, out, plan->size,   \
-									  0);                      \
-		return (counts) ? 0 : status;                                                      \
-	}
-#define LIST_READER(registers, words, guarded, counts) read_##registers##_##words##guarded##counts,
+SMI_ALWAYS_INLINE int read_shape(struct smi_plan *plan, struct shape shape, uint64_t stamp,
+				 void *out)
+{
+	int status = follow(plan, shape, stamp, out);
 
-/* In the order in which smi_choose_readers() counts. */
-#define BY_COUNTS(X, ...) X(__VA_ARGS__, 0) X(__VA_ARGS__, 1)
+	if (SMI_UNLIKELY(status == STALE))
+		return (shape.counts ? counts_slowly : values_slowly)(plan, out, plan->size, 0);
+	return shape.counts ? 0 : status;
+}
+
+#define DEFINE_READER(name, ...)                                                                   \
+	static int name(struct smi_plan *plan, void *out, size_t n, uint64_t stamp)                \
+	{                                                                                          \
+		(void)n;                                                                           \
+		return read_shape(plan, (struct shape){ __VA_ARGS__, false }, stamp, out);         \
+	}
+#define LIST_READER(name, ...) name,
+
+/* These list the shapes in the order in which smi_choose_readers() counts them. */
+#define SHAPE(X, n, words, guard, counts) X(read_##n##words##guard##counts, n, words, guard, counts)
+#define BY_COUNTS(X, ...) SHAPE(X, __VA_ARGS__, 0) SHAPE(X, __VA_ARGS__, 1)
 #define BY_GUARD(X, ...) BY_COUNTS(X, __VA_ARGS__, 0) BY_COUNTS(X, __VA_ARGS__, 1)
 #define BY_WORDS(X, n) BY_GUARD(X, n, 0) BY_GUARD(X, n, 1) BY_GUARD(X, n, 2)
-#define SHAPES(X)                                                                                  \
-	BY_WORDS(X, 0) BY_WORDS(X, 1) BY_WORDS(X, 2) BY_WORDS(X, 3) BY_WORDS(X, 4) BY_WORDS(X, any)
-
-static const size_t any = SMI_ANY;
+#define SHAPES(X) BY_WORDS(X, 0) BY_WORDS(X, 1) BY_WORDS(X, 2) BY_WORDS(X, 3) BY_WORDS(X, 4)
 
 SHAPES(DEFINE_READER)
+/* Larger sets share two readers, which find out the shape as they go. */
+DEFINE_READER(read_many_values, SMI_ANY, words_of(plan), plan->rseq_word, false)
+DEFINE_READER(read_many_counts, SMI_ANY, words_of(plan), plan->rseq_word, true)
 
 SMI_ALWAYS_INLINE int read_fenced(struct smi_plan *plan, void *out, size_t n, uint64_t stamp,
 				  bool counts)
@@ -267,10 +275,10 @@ static int counts_fenced(struct smi_plan *plan, void *out, size_t n, uint64_t st
 
 void smi_choose_readers(struct smi_plan *plan)
 {
-	static smi_reader *const readers[] = { SHAPES(LIST_READER) };
-	size_t registers = smi_least(plan->register_count, UNROLLED_REGISTERS + 1);
-	smi_reader *const *pair =
-		&readers[((registers * 3 + words_of(plan)) * 2 + smi_plan_is_guarded(plan)) * 2];
+	static smi_reader *const readers[] = { SHAPES(LIST_READER) read_many_values,
+					       read_many_counts };
+	size_t shape = (plan->register_count * 3 + words_of(plan)) * 2 + smi_plan_is_guarded(plan);
+	smi_reader *const *pair = &readers[smi_least(shape * 2, SMI_LENGTH(readers) - 2)];
 	bool whole = smi_plan_members(plan) == smi_all_members(plan->size);
 
 	plan->unfenced_values = whole ? pair[0] : values_slowly;
@@ -279,7 +287,9 @@ void smi_choose_readers(struct smi_plan *plan)
 	plan->read_counts = plan->fenced ? counts_fenced : plan->unfenced_counts;
 }
 
-/* The stamp is taken before the reader, so a refresh in between makes the read start again. */
+/*
+ * The stamp is loaded before the reader, so a refresh between the two makes the read start again.
+ */
 SMI_ALWAYS_INLINE int read_set(struct selfmon_set *set, void *out, size_t n, bool counts)
 {
 	struct smi_plan *plan = &set->plan;
@@ -289,7 +299,10 @@ SMI_ALWAYS_INLINE int read_set(struct selfmon_set *set, void *out, size_t n, boo
 
 	if (SMI_UNLIKELY(!own || n != plan->size)) {
 		reader = counts ? counts_slowly : values_slowly;
-		/* With a second call, the compiler would copy the arguments aside for it. */
+		/*
+		 * This keeps the compiler from making two calls, for which it would copy the
+		 * arguments.
+		 */
 		__asm__ volatile("" : "+r"(reader));
 	}
 	return reader(plan, out, n, stamp);

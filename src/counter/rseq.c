@@ -39,8 +39,9 @@ uint64_t *smi_rseq_word(void)
 }
 
 /*
- * Newer kernels leave the word alone at a switch inside a system call. A try counts only if the
- * thread slept and was not preempted, and two must pass, since a signal clears the word too.
+ * Tests whether sleeping clears the word, as newer kernels leave it alone at a switch inside a
+ * system call. A try counts only if the thread slept and was not preempted. Two tries must pass,
+ * since a signal clears the word too.
  */
 static bool is_cleared_by_sleep(uint64_t *word, const struct empty_section *tried)
 {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The thread's rseq word (rseq_cs) as a sign of context switches, which needs no permission.
+ * Detecting context switches through the thread's rseq word (rseq_cs), which needs no permission.
  *
- * Most kernels clear the word at every switch and signal. So while it still points at an empty
- * critical section of ours, the thread has stayed on its CPU. All of a thread's sets share the
- * word, so each arming also advances a number that they all check.
+ * Most kernels clear the word at every context switch and signal. To arm it is to point it at an
+ * empty critical section of ours. While it still points there, the thread has stayed on its CPU.
+ * All of a thread's sets share the word, so arming it also increases a counter that they all check.
  */
 #ifndef SMI_RSEQ_H
 #define SMI_RSEQ_H

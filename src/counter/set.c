@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The life of a set. */
+/* Creating, opening and closing a set. */
 #include <string.h>
 #include <sys/mman.h>
 
 #include "base/thread.h"
 #include "base/wiped.h"
+#include "counter/counter.h"
 #include "counter/rseq.h"
-#include "counter/shared.h"
 #include "counter/state.h"
 #include "event/event.h"
 
@@ -32,7 +32,7 @@ const char *smi_state_keep(struct smi_state *state, const char *text)
 	return copy;
 }
 
-/* Why an event has to be read through the kernel even when it is mapped; or NULL. */
+/* Returns why an event needs a system call even when it is mapped, or NULL. */
 static const char *lasting_obstacle(const struct selfmon_set *set,
 				    const struct selfmon_event *event)
 {

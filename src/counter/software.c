@@ -4,15 +4,19 @@
  * CPU there are no switches or migrations, and its clocks keep pace with real time. Faults and
  * tracepoints each move the head of a ring by one 8-byte record.
  */
-#include "base/count.h"
 #include "counter/rseq.h"
 #include "counter/state.h"
 
 enum {
-	/* A slower call of the kernel was interrupted, and would leave the clocks behind. */
+	/*
+	 * If asking the kernel took longer than this, it was interrupted and the clocks would lag.
+	 */
 	GOOD_ANCHOR_NS = 10000,
 	ANCHOR_TRIES = 3,
-	/* The scheduler leaves stolen time out of its clock, which an extrapolation cannot do. */
+	/*
+	 * The scheduler's clock leaves out time that a hypervisor stole, so it is extrapolated only
+	 * this long.
+	 */
 	OLD_ANCHOR_NS = 1000000
 };
 
@@ -93,7 +97,10 @@ bool smi_software_fill(struct selfmon_set *set)
 		if (member->clock_base)
 			member->floor = member->clock_base + (plan->shown >> SMI_CLOCK_SHIFT);
 		has_clock |= member->info.path == SELFMON_PATH_CLOCK;
-		/* Rings alone hold across a switch, and so need no system call after one. */
+		/*
+		 * Counts from rings stay valid across a context switch. All others need a system
+		 * call after one.
+		 */
 		plan->software.timed |= member->info.path != SELFMON_PATH_RING;
 	}
 	if ((plan->software.timed && !smi_sees_switches(state)) ||

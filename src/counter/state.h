@@ -30,7 +30,7 @@ struct smi_reading {
 /* One perf event. All zeroes stand for none. */
 struct smi_counter {
 	struct smi_descriptor descriptor;
-	const struct smi_counter *leader; /* whose read(2) has its value */
+	const struct smi_counter *leader; /* the counter whose read(2) gives this one's value */
 	uint64_t id;                      /* by which that value is found, if it is grouped */
 	bool grouped, pinned;
 	struct perf_event_mmap_page *page;
@@ -44,14 +44,14 @@ struct smi_member {
 	struct smi_counter counters[SELFMON_MAX_CORE_TYPES];
 	enum smi_account account;
 	bool sampling;     /* the ring is the caller's */
-	bool plannable;    /* can be read without the kernel, once mapped */
+	bool plannable;    /* can be read without a system call, once mapped */
 	bool summed;       /* has a counter on every one of several core types */
 	bool software_pmu; /* its page's lock changes at every switch-in */
 	uint64_t zero_value, zero_enabled, zero_gap; /* the totals at the last reset */
-	uint64_t ring_base;                          /* the total less the records in its ring */
-	uint64_t clock_base;                         /* a clock's total less the time */
-	uint64_t floor;                              /* the most that it has shown */
-	uint64_t lead;                               /* how far it is ahead of its account */
+	uint64_t ring_base;                          /* the total minus the records in its ring */
+	uint64_t clock_base;                         /* a clock's total minus the time */
+	uint64_t floor;                              /* the highest value that a clock has shown */
+	uint64_t lead;                               /* how far a clock is ahead of its account */
 };
 
 struct smi_state {
@@ -63,9 +63,9 @@ struct smi_state {
 	void *lender;        /* the libperf evsel that has the descriptor and the page, or NULL */
 	bool enabled, mapped;
 	bool mixed;          /* the machine has several kinds of core */
-	bool may_be_mixed;   /* it has, or /sys is not there to tell */
+	bool may_be_mixed;   /* it has them, or there is no /sys to tell */
 	bool had_registers;  /* the kernel has let the plan read the hardware events */
-	bool called_perf;    /* perf_event_open was called, so no filter kills for that */
+	bool called_perf;    /* a perf_event_open has returned, so it is safe to call */
 	bool access_was_off; /* user access was switched off when they were mapped */
 	unsigned core_types;
 	/* Masks of members: all that opened, and how they are read at best. */
@@ -74,7 +74,7 @@ struct smi_state {
 	struct smi_counter slots;  /* the leader of the top-down events */
 	struct smi_counter watch;  /* is mapped only to show context switches */
 	struct smi_counter keeper; /* runs while another thread has disabled the set */
-	/* The sign of a switch is this page's lock, or else the owner's rseq word if that works. */
+	/* A context switch is detected by this page's lock, or else by the owner's rseq word. */
 	const struct perf_event_mmap_page *switch_page;
 	uint64_t *rseq_word;
 	bool rseq_shows_switches;
@@ -94,10 +94,15 @@ struct selfmon_set {
 /* The period of an event that may get a counting ring, while it has none. */
 #define SMI_ENDLESS_PERIOD SMI_BIT(62)
 
-/* A plan's stamp has the owner's token above so many bits. */
+/*
+ * A plan's stamp is the owner's token, shifted left by this much, plus the number of the refresh.
+ */
 #define SMI_STAMP_SHIFT 24
 
-/* Unlike a thread pointer, a token is never reused. It is never 0, as a stale stamp is. */
+/*
+ * A token identifies a thread. Unlike a thread pointer it is never reused. It is never 0, which is
+ * the stamp of an invalid plan.
+ */
 extern SMI_TLS uint64_t smi_thread_token __attribute__((visibility("hidden")));
 extern const uint64_t smi_zero_word __attribute__((visibility("hidden")));
 
@@ -145,7 +150,7 @@ static inline int smi_set_check(const struct selfmon_set *set)
 }
 
 /* set.c */
-/* A set with no perf event yet. It is to be closed even after a failure. */
+/* Creates a set that has no perf event yet. Close it even after a failure. */
 int smi_set_create(struct selfmon_set **out, const struct selfmon_event *const *events, size_t size,
 		   const struct selfmon_opts *opts);
 /* Opens the events of a text, or one attribute. The set is disabled and unmapped. */
@@ -157,7 +162,7 @@ int smi_set_open_parsed(struct selfmon_set **out, const struct selfmon_event *co
 int smi_set_keep_or_close(struct selfmon_set **set, int result);
 /* Moves its descriptors up, and enables it unless the options say not to; closes it on failure. */
 int smi_set_start(struct selfmon_set **set);
-/* The state, even in a forked child. */
+/* Returns the state, even in a forked child. */
 struct smi_state *smi_kept_state(const struct selfmon_set *set);
 void smi_counter_close(struct smi_counter *counter, bool forked);
 /* Copies a string into the state. */
@@ -174,8 +179,9 @@ void smi_stop_and_close(struct smi_descriptor *descriptor);
 
 /* open.c */
 /*
- * Without scheduled, each event comes from perf if that opens, and else from an account if it has
- * one. With it, the members of that mask come from their accounts, and the others from perf.
+ * Opens the members. If scheduled is NULL, each event comes from perf if that opens, and else from
+ * an account if it has one. Otherwise the members in that mask come from their accounts, and the
+ * others from perf.
  */
 int smi_open_members(struct smi_state *state, const struct selfmon_event *const *events,
 		     const uint64_t *scheduled);
@@ -196,11 +202,13 @@ void smi_assign_paths(struct selfmon_set *set);
 /* The rest is async-signal-safe, and keeps errno. */
 
 /* plan.c */
-/* From any thread, after it has changed what the plan was filled from. */
+/*
+ * Invalidates the plan. Any thread calls this after it has changed what the plan was filled from.
+ */
 void smi_plan_outdate(struct selfmon_set *set);
 /*
- * Fills again the halves that no longer hold, if this thread may, and returns whether the plan then
- * serves any member. Without with_software it makes no system call for that half.
+ * Refills the halves that are no longer valid, if this thread is the owner. Returns whether the
+ * plan then serves any member. Without with_software it makes no system call for the software half.
  */
 bool smi_plan_refresh(struct selfmon_set *set, bool timed, bool with_software);
 
@@ -218,7 +226,7 @@ bool smi_software_is_old(struct selfmon_set *set);
 int smi_active_core_type(const struct smi_member *member);
 /* Whether the first hardware event of a mask is on the PMU. */
 bool smi_is_on_pmu(const struct smi_state *state, uint64_t members);
-/* Adds up a member's pages. On the PMU, the value still lacks the register. */
+/* Adds up a member's pages. If the member is on the PMU, its register still has to be added. */
 struct smi_reading smi_pages_read(struct smi_member *member, bool with_age);
 /* Reads a member that has no descriptor from its pages alone, or else gives it a failure. */
 void smi_pages_stand_in(const struct smi_state *state, struct smi_member *member,
@@ -229,7 +237,8 @@ void smi_pages_stand_in(const struct smi_state *state, struct smi_member *member
 int smi_kernel_read(struct selfmon_set *set, uint64_t members, bool timed,
 		    struct smi_reading *readings);
 /*
- * The kernel's count for a counter that is in no group; its last offset if that is not to be had.
+ * Returns the kernel's count for a counter that is in no group, or its last offset if the read
+ * fails.
  */
 uint64_t smi_counter_total(const struct smi_counter *counter);
 /* The time since the last reset in which a member was enabled but not counted. */
@@ -246,7 +255,10 @@ enum smi_register_cost {
 	SMI_COST_DEARER
 };
 enum smi_register_cost smi_register_cost(void);
-/* Times both paths, once in a process, on registers that are bound but not yet published. */
+/*
+ * Returns whether reading the registers is faster than read(2). It times both, once in a process,
+ * before the plan is published.
+ */
 bool smi_register_pays(struct selfmon_set *set);
 
 #endif

@@ -15,7 +15,7 @@ enum {
 	OVERLAP_BYTES = 128
 };
 
-/* /proc may number threads as another PID namespace does, so it is asked for the numbers. */
+/* /proc may belong to another PID namespace, so the thread's path comes from /proc/thread-self. */
 void smi_thread_files_find(struct smi_thread_files *files)
 {
 	char thread[48] = "";
@@ -28,10 +28,13 @@ void smi_thread_files_find(struct smi_thread_files *files)
 
 static bool parse(const char *text, const char *key, unsigned fields, uint64_t *number)
 {
+	size_t length = strlen(key);
 	const char *at = NULL;
 
-	for (const char *found = text; (found = strstr(found, key)); found++)
-		at = found + strlen(key);
+	/* musl's strstr() takes 2 KiB of stack. */
+	for (const char *found = text; (found = strchr(found, *key)); found++)
+		if (!strncmp(found, key, length))
+			at = found + length;
 	for (; at && fields; fields--)
 		at = strchr(at + 1, ' ');
 	if (!at)

@@ -1,23 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The events that a PMU names in its sysfs directory, with their scale and unit. */
 #include <errno.h>
-#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "event/parse.h"
-
-bool smi_alias_is_event(const char *file)
-{
-	static const char *const properties[] = { "*.scale", "*.unit", "*.per-pkg", "*.snapshot" };
-
-	for (size_t i = 0; i < SMI_LENGTH(properties); i++)
-		if (!fnmatch(properties[i], file, 0))
-			return false;
-	return true;
-}
+#include "event/names.h"
 
 static int parse_scale(const char *text, double *scale)
 {
@@ -128,8 +117,8 @@ static int has_number(const struct selfmon_event_name *alias, void *context)
 }
 
 /*
- * An Arm core opens any event number, and counts 0 for one that it lacks. It does say which of the
- * architecture's first 64 it has, and the kernel gives those an alias.
+ * An Arm core opens any event number, and counts 0 for one that it lacks. It does report which of
+ * the first 64 architectural events it has, and the kernel gives those an alias.
  */
 bool smi_arm_core_lacks(const struct smi_pmu *pmu, uint64_t config)
 {

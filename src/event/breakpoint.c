@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "event/parse.h"
+#include "event/names.h"
 
 /* Returns 0 if the text is not a set of the letters r, w and x. */
 static uint32_t parse_access(const char *text)

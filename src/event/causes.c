@@ -2,7 +2,6 @@
 #include "event/causes.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +9,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/error.h"
+#include "base/host.h"
+#include "base/perf.h"
 #include "event/event.h"
 #include "event/pmu.h"
 
@@ -29,39 +31,11 @@ bool smi_found(struct selfmon_finding *finding, enum selfmon_obstacle obstacle, 
 	return true;
 }
 
-static bool exists(const char *path)
+int smi_fail_to_count(const char *name, int code, const struct selfmon_finding *finding)
 {
-	int fd = smi_sysfs_open("%s", path);
-
-	if (fd >= 0)
-		close(fd);
-	return fd >= 0;
-}
-
-static bool in_container(void)
-{
-	return exists("/.dockerenv") || exists("/run/.containerenv") ||
-	       exists("/run/systemd/container") || exists("/run/secrets/kubernetes.io");
-}
-
-static bool in_virtual_machine(void)
-{
-	static const char *const vendors[] = { "QEMU",      "KVM",       "VMware",
-					       "Xen",       "Google",    "Amazon EC2",
-					       "Microsoft", "Parallels", "innotek" };
-	char text[4096];
-
-	smi_sysfs_read(text, sizeof(text), "/proc/cpuinfo");
-	if (strstr(text, " hypervisor") || exists("/sys/hypervisor/type"))
-		return true;
-	smi_sysfs_read(text, sizeof(text), "/sys/firmware/devicetree/base/compatible");
-	if (strstr(text, "dummy-virt"))
-		return true;
-	smi_sysfs_read(text, sizeof(text), "/sys/class/dmi/id/sys_vendor");
-	for (size_t i = 0; i < SMI_LENGTH(vendors); i++)
-		if (strstr(text, vendors[i]))
-			return true;
-	return false;
+	smi_set_error(code, "%s; %s", finding->problem, finding->fix);
+	smi_blame_obstacle((int)finding->obstacle);
+	return smi_fail_in(-code, "cannot count \"%.300s\"", name);
 }
 
 /* The kernel asks for capabilities in the first user namespace, which maps every ID to itself. */
@@ -95,13 +69,13 @@ bool smi_cause_blocked_call(struct selfmon_finding *finding)
 			"allow the call in the sandbox: `SystemCallFilter=perf_event_open` "
 			"for a systemd unit",
 			"a seccomp filter kills any process that calls perf_event_open");
-	if (error == ENODEV || (error == ENOSYS && !exists(PARANOID)))
+	if (error == ENODEV || (error == ENOSYS && !smi_sysfs_exists(PARANOID)))
 		return smi_found(finding, SELFMON_OBSTACLE_NO_PERF,
 				 "use a kernel built with CONFIG_PERF_EVENTS=y; in place of "
 				 "gVisor, `docker run --runtime=runc`",
 				 "this kernel has no perf events: it was built without them, or is "
 				 "a sandbox or an emulator");
-	if (in_container())
+	if (smi_in_container())
 		return smi_found(finding, SELFMON_OBSTACLE_SECCOMP,
 				 "start it with `docker run --cap-add PERFMON`, or with a seccomp "
 				 "profile that allows perf_event_open",
@@ -117,7 +91,7 @@ static bool found_paranoid(struct selfmon_finding *finding, long level, bool inc
 	char fix[sizeof(finding->fix)];
 	const char *other = "";
 
-	if (in_container() || in_user_namespace())
+	if (smi_in_container() || in_user_namespace())
 		other = level > 2 ? " on the host"
 				  : " on the host, or start the container as root with `--cap-add "
 				    "PERFMON`";
@@ -138,7 +112,7 @@ static bool found_paranoid(struct selfmon_finding *finding, long level, bool inc
 				      : "a");
 }
 
-/* Why the kernel itself answered EACCES or EPERM. */
+/* Explains why the kernel itself answered EACCES or EPERM. */
 bool smi_cause_denial(struct selfmon_finding *finding, bool includes_kernel)
 {
 	long level = 2;
@@ -196,7 +170,7 @@ bool smi_cause_no_pmu(struct selfmon_finding *finding)
 
 	if (smi_cores_get(&cores) || cores->count || !cores->listed)
 		return false;
-	if (in_virtual_machine())
+	if (smi_hypervisor())
 		return smi_found(
 			finding, SELFMON_OBSTACLE_NO_PMU,
 			"start it with one (`qemu -cpu host,pmu=on`) or choose a cloud instance "
@@ -209,7 +183,8 @@ bool smi_cause_no_pmu(struct selfmon_finding *finding)
 }
 
 /*
- * The loop's length is a lower bound, as a compiler may add to it; half allows for any PMU's skid.
+ * A compiler may add instructions to the loop, so its length is a lower bound. Half of that allows
+ * for any PMU's inaccuracy.
  */
 bool smi_cause_dead_pmu(struct selfmon_finding *finding, uint64_t counted, uint64_t executed)
 {
@@ -234,12 +209,12 @@ bool smi_cause_tracefs(struct selfmon_finding *finding, int error)
 			 "tracefs, which has the names of tracepoints, is not mounted");
 }
 
-/* ARM64 has an NMI only by a boot option. Without, CPUs watch each other and take no counter. */
+/* ARM64 has an NMI only with a boot option. Without one, its watchdog needs no counter. */
 static bool has_nmi(void)
 {
 	char options[4096];
 
-	if (!exists(USER_ACCESS))
+	if (!smi_sysfs_exists(USER_ACCESS))
 		return true;
 	smi_sysfs_read(options, sizeof(options), "/proc/cmdline");
 	return strstr(options, "gicv3_pseudo_nmi=") && !strstr(options, "gicv3_pseudo_nmi=0");

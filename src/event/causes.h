@@ -6,10 +6,15 @@
 #include <selfmon/diagnosis.h>
 #include <selfmon/event.h>
 
+#include "base/base.h"
+
 /* Fills in a finding, where the format is that of the problem. Returns true. */
-__attribute__((format(printf, 4, 5))) bool smi_found(struct selfmon_finding *finding,
-						     enum selfmon_obstacle obstacle,
-						     const char *fix, const char *format, ...);
+SMI_PRINTF(4)
+bool smi_found(struct selfmon_finding *finding, enum selfmon_obstacle obstacle, const char *fix,
+	       const char *format, ...);
+
+/* Fails with a sentence that names an event and the finding. code is a positive errno value. */
+int smi_fail_to_count(const char *name, int code, const struct selfmon_finding *finding);
 
 /* Each of these returns whether it is the cause, and then fills in the finding. */
 bool smi_cause_blocked_call(struct selfmon_finding *finding);

@@ -6,7 +6,7 @@
 
 #include "base/thread.h"
 #include "event/causes.h"
-#include "event/parse.h"
+#include "event/names.h"
 
 enum {
 	LOOP_STEPS = 1000000,
@@ -70,7 +70,7 @@ static bool check_locked_memory(struct selfmon_finding *finding)
 	return refused && smi_cause_locked_memory(finding);
 }
 
-/* A thread that is on another kind of core, or a counter that is taken, proves nothing. */
+/* The test proves nothing if the thread is on another kind of core, or if no counter is free. */
 static bool miscounts(struct selfmon_finding *finding, struct perf_event_attr attr)
 {
 	struct {
@@ -92,7 +92,10 @@ static bool miscounts(struct selfmon_finding *finding, struct perf_event_attr at
 	       smi_cause_dead_pmu(finding, after.value - before.value, LOOP_STEPS);
 }
 
-/* An emulator may offer cycles alone; that is a missing event, which an open reports. */
+/*
+ * An emulator may offer only cycles. That is a missing event, which the open reports, and no broken
+ * PMU.
+ */
 static bool check_pmu_counts(struct selfmon_finding *finding)
 {
 	struct selfmon_event_list *list;
@@ -154,7 +157,7 @@ const char *selfmon_obstacle_name(enum selfmon_obstacle obstacle)
 int selfmon_obstacle_check(enum selfmon_obstacle obstacle, struct selfmon_finding *finding)
 {
 	SMI_UNCANCELLED;
-	struct selfmon_finding found;
+	struct selfmon_finding found = { 0 };
 
 	if ((unsigned)obstacle >= SELFMON_OBSTACLE_COUNT)
 		return smi_fail(EINVAL, "there is no obstacle number %d", (int)obstacle);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the counters need from the event code beyond <selfmon/event.h>. */
+/* All that the other folders use of events, beyond <selfmon/event.h>. */
 #ifndef SMI_EVENT_H
 #define SMI_EVENT_H
 
@@ -9,6 +9,9 @@
 #include <selfmon/event.h>
 
 #include "base/base.h"
+#include "base/perf.h"
+#include "event/accounts.h"
+#include "event/causes.h"
 
 #define SMI_BOTH_MODES (SELFMON_MODE_USER | SELFMON_MODE_KERNEL)
 
@@ -24,6 +27,11 @@ SMI_SHARED bool smi_is_filtered(void);
 SMI_SHARED int smi_perf_call_error(void);
 /* Makes every later open in this process fail with EPERM, without the system call. */
 SMI_SHARED void smi_avoid_perf(void);
+
+static inline bool smi_is_hardware_event(const struct selfmon_event *event)
+{
+	return event->kind == SELFMON_EVENT_CORE || event->kind == SELFMON_EVENT_TOPDOWN;
+}
 
 /* Whether the errno of an open means that perf events are forbidden or missing. */
 static inline bool smi_is_refusal(int error)
@@ -48,15 +56,16 @@ static inline int smi_errno_of_status(int status)
 /* Whether the event writes samples or other records to its ring. */
 static inline bool smi_writes_records(const struct perf_event_attr *attr)
 {
+	const struct smi_new_attr *newer = (const void *)attr;
+
 	return attr->sample_period || attr->sample_type || attr->mmap || attr->mmap2 ||
 	       attr->mmap_data || attr->comm || attr->task || attr->context_switch ||
-	       attr->namespaces || attr->ksymbol || attr->bpf_event || attr->cgroup ||
-	       attr->text_poke || attr->write_backward;
+	       attr->namespaces || newer->ksymbol || newer->bpf_event || newer->cgroup ||
+	       newer->text_poke || attr->write_backward;
 }
 
 /*
- * selfmon_event_probe() that also leaves in the event only the attributes that open, in the form
- * in which they do.
+ * Probes the event, and keeps only the attributes that open, with any changes that made them open.
  */
 SMI_SHARED int smi_event_fit(struct selfmon_event *event);
 

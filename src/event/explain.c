@@ -1,59 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Turns the kernel's bare errno into the real cause. */
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/thread.h"
-#include "event/causes.h"
-#include "event/parse.h"
-
-static int fail_with(const char *name, int code, const struct selfmon_finding *finding)
-{
-	return smi_fail(code, "cannot count \"%.300s\": %s; %s", name, finding->problem,
-			finding->fix);
-}
-
-int smi_spec_fail_to_read(const struct smi_spec *spec, int error)
-{
-	struct selfmon_finding finding;
-
-	if (smi_cause_descriptors(&finding, -error))
-		return fail_with(spec->text, -error, &finding);
-	smi_set_error(-error, "event \"%s\": cannot read its description in /sys: %m", spec->text);
-	return error == -ENOMEM || error == -EACCES ? error : -EOPNOTSUPP;
-}
-
-int smi_spec_fail_without_pmu(const struct smi_spec *spec)
-{
-	struct selfmon_finding finding;
-
-	if (smi_cause_no_pmu(&finding))
-		return fail_with(spec->text, EOPNOTSUPP, &finding);
-	return smi_spec_fail(spec, EOPNOTSUPP,
-			     SMI_PMUS " cannot be read; mount sysfs, or write the event as rNNN");
-}
-
-int smi_spec_fail_without_tracefs(const struct smi_spec *spec, int error)
-{
-	struct selfmon_finding finding;
-
-	smi_cause_tracefs(&finding, -error);
-	return fail_with(spec->text, error == -EACCES || error == -EPERM ? EACCES : EOPNOTSUPP,
-			 &finding);
-}
-
-int smi_spec_fail_uncore(const struct smi_spec *spec, const char *pmu)
-{
-	return smi_spec_fail(spec, EOPNOTSUPP,
-			     "%s counts for a whole core, socket or device, and cannot count one "
-			     "thread; use `perf stat -a`",
-			     pmu);
-}
-
-static bool is_hardware(const struct selfmon_event *event)
-{
-	return event->kind == SELFMON_EVENT_CORE || event->kind == SELFMON_EVENT_TOPDOWN;
-}
+#include "event/event.h"
 
 /* What the kernel most likely meant, once permissions and a missing PMU are ruled out. */
 static const char *refusal(const struct selfmon_event *event, int error)
@@ -71,7 +24,7 @@ static const char *refusal(const struct selfmon_event *event, int error)
 		       "or mixes PMUs; split the group";
 	if (error != ENOENT && (attr->exclude_idle || attr->exclude_host || attr->exclude_guest))
 		return "the PMU lacks it, or one of the modifiers I, G and H";
-	if (is_hardware(event))
+	if (smi_is_hardware_event(event))
 		return "this CPU's PMU does not have it; `selfmon list` shows what it has";
 	return "this kernel does not have it, or cannot count it for one thread; `selfmon list` "
 	       "shows what works";
@@ -82,20 +35,19 @@ static int explain_shortage(const struct selfmon_event *event, int error)
 	struct selfmon_finding finding;
 
 	if (smi_cause_descriptors(&finding, error))
-		return fail_with(event->name, error, &finding);
+		return smi_fail_to_count(event->name, error, &finding);
 	if (error == ENOSPC && event->attrs->type == PERF_TYPE_BREAKPOINT)
-		return smi_fail(error,
-				"cannot count \"%s\": all the CPU's debug registers are in use; "
-				"close another breakpoint",
-				event->name);
-	if (error == EBUSY)
-		return smi_fail(error,
-				"cannot count \"%s\": another program has the PMU to itself; stop "
-				"that profiler or tracer",
-				event->name);
-	if (error == ENOMEM || error == ENOSPC || error == ESRCH || error == EINTR)
-		return smi_fail(error, "cannot count \"%s\": %m", event->name);
-	return 0;
+		smi_set_error(error,
+			      "all the CPU's debug registers are in use; close another breakpoint");
+	else if (error == EBUSY)
+		smi_set_error(
+			error,
+			"another program has the PMU to itself; stop that profiler or tracer");
+	else if (error == ENOMEM || error == ENOSPC || error == ESRCH || error == EINTR)
+		smi_set_error(error, "%m");
+	else
+		return 0;
+	return smi_fail_in(-error, "cannot count \"%s\"", event->name);
 }
 
 int selfmon_event_explain(const struct selfmon_event *event, int error)
@@ -109,26 +61,31 @@ int selfmon_event_explain(const struct selfmon_event *event, int error)
 		return smi_fail(EINVAL,
 				"selfmon_event_explain needs an event and a positive errno");
 	if (!event->attr_count) {
-		smi_set_error(error, "%s", event->reason);
+		const char *cause = event->cause ? event->cause : event->reason;
+
+		smi_set_error(error, "%s", cause);
+		if (cause > event->reason)
+			smi_prefix_error("%.*s", (int)(cause - event->reason) - (int)strlen(": "),
+					 event->reason);
 		return (int)event->status;
 	}
 	result = explain_shortage(event, error);
 	if (result)
 		return result;
 	if (smi_cause_blocked_call(&finding) ||
-	    (is_hardware(event) && smi_cause_no_pmu(&finding)) ||
+	    (smi_is_hardware_event(event) && smi_cause_no_pmu(&finding)) ||
 	    (denied && smi_cause_denial(&finding, !event->attrs->exclude_kernel))) {
-		fail_with(event->name, error, &finding);
+		smi_fail_to_count(event->name, error, &finding);
 		if (finding.obstacle == SELFMON_OBSTACLE_NO_PERF ||
 		    finding.obstacle == SELFMON_OBSTACLE_NO_PMU)
 			return SELFMON_UNSUPPORTED;
 		return SELFMON_DENIED;
 	}
 	if (error == ENOENT)
-		smi_set_error(error, "cannot count \"%s\": %s", event->name, refusal(event, error));
+		smi_set_error(error, "%s", refusal(event, error));
 	else
-		smi_set_error(error, "cannot count \"%s\": %m: %s", event->name,
-			      refusal(event, error));
+		smi_set_error(error, "%m: %s", refusal(event, error));
+	smi_prefix_error("cannot count \"%s\"", event->name);
 	return SELFMON_UNSUPPORTED;
 }
 

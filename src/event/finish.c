@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Decides an event's kind and modes, and keeps it from exclusions that would make it a false zero.
+ * Deciding an event's kind and modes, and removing exclusions that would make it count a false
+ * zero.
  */
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "base/thread.h"
-#include "event/parse.h"
+#include "event/draft.h"
 
 enum {
 	/*
@@ -46,12 +44,10 @@ static enum selfmon_event_kind software_kind(uint64_t config)
 	}
 }
 
-static bool is_generic_hardware(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
-}
-
-/* Returns 1 or 0, or a shortage. The same numbers are ordinary events on a PMU without slots. */
+/*
+ * Returns 1 or 0, or a negative errno for a shortage. On a PMU without slots, the same numbers are
+ * ordinary events.
+ */
 static int is_topdown(const struct smi_cores *cores, const struct perf_event_attr *attr)
 {
 	uint64_t code = attr->config & 0xffff;
@@ -63,7 +59,7 @@ static int is_topdown(const struct smi_cores *cores, const struct perf_event_att
 	return smi_pmu_has(&cores->pmus[core], "events/slots");
 }
 
-/* Only the big cores have slots, and a share of it must not include the small cores' events. */
+/* Only the big cores have slots, so the events that are divided by slots are counted only there. */
 static int classify_core_event(const struct smi_cores *cores, struct smi_draft *draft)
 {
 	for (unsigned i = 0; i < draft->count; i++) {
@@ -81,7 +77,10 @@ static int classify_core_event(const struct smi_cores *cores, struct smi_draft *
 	return SELFMON_EVENT_CORE;
 }
 
-/* Returns the kind, or a shortage. Gives the cores only for an event that may be theirs. */
+/*
+ * Returns the kind, or a negative errno for a shortage. It sets *cores only for an event that a
+ * core PMU may count.
+ */
 static int classify(struct smi_draft *draft, const struct smi_cores **cores)
 {
 	const struct perf_event_attr *attr = draft->attrs;
@@ -94,7 +93,7 @@ static int classify(struct smi_draft *draft, const struct smi_cores **cores)
 	error = smi_cores_get(cores);
 	if (error)
 		return error;
-	if (is_generic_hardware(attr) || attr->type == PERF_TYPE_RAW ||
+	if (smi_is_generic_hardware(attr) || attr->type == PERF_TYPE_RAW ||
 	    smi_cores_find(*cores, attr->type) >= 0)
 		return classify_core_event(*cores, draft);
 	return SELFMON_EVENT_OTHER;
@@ -121,14 +120,16 @@ static unsigned settle_modes(struct perf_event_attr *attr, enum selfmon_event_ki
 {
 	if (happens_in_kernel(attr)) {
 		/*
-		 * One that fires for user mode loses nothing by the exclusion, and needs no
-		 * privilege.
+		 * A tracepoint that fires for user mode loses nothing by the exclusion, and then
+		 * needs no privilege.
 		 */
 		exclude_only_kernel(attr, draft->fires_for_user);
 		return SMI_BOTH_MODES;
 	}
 	if (kind == SELFMON_EVENT_CLOCK && !(flags & SELFMON_PARSE_SAMPLING)) {
-		/* A clock's count ignores exclusions, so take those that need no privilege. */
+		/*
+		 * A clock's count ignores exclusions, so it gets the ones that need no privilege.
+		 */
 		if (!(flags & SELFMON_PARSE_KERNEL))
 			exclude_only_kernel(attr, true);
 		return SMI_BOTH_MODES;
@@ -142,7 +143,7 @@ static unsigned settle_modes(struct perf_event_attr *attr, enum selfmon_event_ki
 	       (attr->exclude_kernel ? 0U : SELFMON_MODE_KERNEL);
 }
 
-static int append(const struct smi_spec *spec, struct smi_draft *draft, bool modes_written)
+int smi_draft_finish(const struct smi_spec *spec, struct smi_draft *draft, bool modes_written)
 {
 	const struct smi_cores *cores = NULL;
 	int kind = classify(draft, &cores);
@@ -181,10 +182,10 @@ int smi_emit(const struct smi_spec *spec, struct smi_draft *draft)
 
 	for (unsigned i = 0; i < draft->count; i++)
 		smi_modifiers_apply(modifiers, spec->flags, &draft->attrs[i]);
-	return append(spec, draft, modifiers->user || modifiers->kernel || modifiers->hypervisor);
+	return smi_draft_finish(spec, draft,
+				modifiers->user || modifiers->kernel || modifiers->hypervisor);
 }
 
-/* For an event with one attribute, and no terms but the common ones. */
 int smi_emit_one(const struct smi_spec *spec, const struct perf_event_attr *attr,
 		 struct smi_draft *draft)
 {
@@ -193,73 +194,6 @@ int smi_emit_one(const struct smi_spec *spec, const struct perf_event_attr *attr
 	smi_draft_add(draft, attr, 0);
 	error = smi_terms_apply(spec, NULL, draft->attrs);
 	return error ? error : smi_emit(spec, draft);
-}
-
-static void name_attribute(const struct perf_event_attr *attr, char *name, size_t size)
-{
-	if (smi_generic_name(attr, name, size))
-		return;
-	if (attr->type == PERF_TYPE_RAW)
-		snprintf(name, size, "r%llx", attr->config);
-	else if (attr->type == PERF_TYPE_BREAKPOINT)
-		snprintf(name, size, "mem:0x%llx", attr->bp_addr);
-	else if (attr->type == PERF_TYPE_TRACEPOINT)
-		snprintf(name, size, "tracepoint/config=%llu/", attr->config);
-	else
-		snprintf(name, size, "type=%u,config=0x%llx", attr->type, attr->config);
-}
-
-static unsigned core_type_of(const struct perf_event_attr *attr)
-{
-	const struct smi_cores *cores;
-	int core;
-
-	if (attr->type == PERF_TYPE_SOFTWARE || smi_cores_get(&cores))
-		return 0;
-	core = smi_cores_find(cores, is_generic_hardware(attr)
-					     ? (uint32_t)(attr->config >> PERF_PMU_TYPE_SHIFT)
-					     : attr->type);
-	return core < 0 ? 0 : (unsigned)core;
-}
-
-int smi_event_list_from_attr(struct selfmon_event_list **out, const struct perf_event_attr *attr)
-{
-	SMI_UNCANCELLED;
-	char name[64];
-	struct smi_spec spec = { .text = name, .flags = SELFMON_PARSE_KERNEL };
-	struct smi_draft draft = { .count = 1 };
-	int error;
-
-	*out = NULL;
-	if (!attr)
-		return smi_fail(EINVAL, "cannot open an event: the attribute is NULL");
-	/* The caller's header may be older or newer than ours; a size of 0 is taken to be ours. */
-	if (attr->size && attr->size < PERF_ATTR_SIZE_VER0)
-		return smi_fail(
-			EINVAL,
-			"the attribute's size is %u; set it to sizeof(struct perf_event_attr)",
-			attr->size);
-	for (size_t i = sizeof(*attr); i < attr->size; i++)
-		if (i >= 4096 || ((const char *)attr)[i])
-			return smi_fail(E2BIG, "the attribute sets a field that is newer than this "
-					       "build of selfmon");
-	memcpy(draft.attrs, attr,
-	       attr->size && attr->size < sizeof(*attr) ? attr->size : sizeof(*attr));
-	draft.core_types[0] = core_type_of(draft.attrs);
-	draft.adds_one =
-		attr->type == PERF_TYPE_TRACEPOINT && smi_tracepoint_adds_one(attr->config);
-	/* The search reads every tracepoint's id, so it is made only where the answer matters. */
-	draft.fires_for_user = attr->type == PERF_TYPE_TRACEPOINT && attr->exclude_kernel &&
-			       smi_tracepoint_fires_for_user(attr->config);
-	name_attribute(draft.attrs, name, sizeof(name));
-	error = smi_event_list_new(&spec.list);
-	if (!error)
-		error = append(&spec, &draft, true);
-	if (error)
-		selfmon_event_list_free(spec.list);
-	else
-		*out = spec.list;
-	return error;
 }
 
 bool smi_event_topdown_leader(const struct selfmon_event *event, struct perf_event_attr *leader)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "event/parse.h"
+#include "event/names.h"
 
 struct generic {
 	uint32_t type, config;

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/thread.h"
-#include "event/parse.h"
+#include "event/draft.h"
 
 /* One allocation: the event, its attributes, and then its strings. */
 struct entry {
@@ -53,6 +52,8 @@ int smi_event_list_append(struct selfmon_event_list *list, const struct selfmon_
 	entry->event.name = copy_string(&space, event->name);
 	entry->event.unit = copy_string(&space, event->unit);
 	entry->event.reason = copy_string(&space, event->reason);
+	entry->event.cause =
+		entry->event.reason + (event->cause ? event->cause - event->reason : 0);
 	list->entries[list->size++] = entry;
 	return 0;
 }
@@ -75,19 +76,15 @@ void selfmon_event_list_free(struct selfmon_event_list *list)
 	free(list);
 }
 
-int selfmon_event_for_each(unsigned sources, selfmon_event_visitor *visit, void *context)
+int selfmon_event_attr(const struct selfmon_event *event, unsigned index,
+		       struct perf_event_attr *attr, size_t size)
 {
-	SMI_UNCANCELLED;
-	int result;
-
-	if (!visit)
-		return smi_fail(EINVAL, "cannot list the events: the visitor is NULL");
-	result = smi_generic_for_each(sources, visit, context);
-	if (!result && sources & SELFMON_SOURCE_SYSFS)
-		result = smi_alias_for_each(visit, context);
-	if (!result && sources & SELFMON_SOURCE_VENDOR)
-		result = smi_vendor_for_each(visit, context);
-	if (!result && sources & SELFMON_SOURCE_TRACEPOINT)
-		result = smi_tracepoint_for_each(visit, context);
-	return result;
+	if (!event || size < PERF_ATTR_SIZE_VER0 || index >= event->attr_count)
+		return smi_fail(EINVAL, "the event has no attribute number %u of %zu bytes", index,
+				size);
+	if (!smi_copy_struct(attr, size, &event->attrs[index], sizeof(*event->attrs)))
+		return smi_fail(E2BIG, "\"%s\" sets a field that your struct perf_event_attr lacks",
+				event->name);
+	attr->size = (uint32_t)size;
+	return 0;
 }

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "event/parse.h"
+#include "event/names.h"
 
 /*
  * Without the extended type, a generic event has to be opened as the PMU's own. sysfs has an

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "event/parse.h"
+#include "event/spec.h"
 
 /* Either case will do, except that perf gives h and H, and p and P, different meanings. */
 static const char letters[] = "uUkKhHgGiIpPdDeEwWsSbB: ";

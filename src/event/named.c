@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "event/parse.h"
+#include "event/names.h"
 
 /* What is being encoded, and the PMUs that have taken it so far. */
 struct search {
@@ -103,7 +103,7 @@ static int encode(struct search *search, const struct smi_pmu *pmu, struct perf_
 	if (event && !result) {
 		result = apply_event_word(search, pmu, event->value ? event->value : event->key,
 					  attr);
-		/* This words the error, which stands if no other PMU has the event. */
+		/* This sets the error message, which is used if no other PMU has the event. */
 		if (result == SMI_UNKNOWN)
 			smi_term_apply(spec, pmu, event, attr);
 	}

@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* The name that a misspelling most likely meant. */
+#include "event/nearest.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "event/parse.h"
+#include "event/pmu.h"
 
 enum {
 	LONGEST = 127
 };
-
-static size_t least(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
 
 static bool same(char a, char b)
 {
@@ -21,7 +17,8 @@ static bool same(char a, char b)
 }
 
 /*
- * Insertions, deletions, changes and swaps of neighbours; any value above the limit once past it.
+ * Counts insertions, deletions, changes and swaps of neighbours. It stops counting once past the
+ * limit.
  */
 static size_t edit_distance(const char *a, const char *b, size_t limit)
 {
@@ -36,11 +33,11 @@ static size_t edit_distance(const char *a, const char *b, size_t limit)
 		size_t best = row[0] = i;
 
 		for (size_t j = 1; j <= b_length; j++) {
-			row[j] = least(least(above[j], row[j - 1]) + 1,
-				       above[j - 1] + !same(a[i - 1], b[j - 1]));
+			row[j] = smi_least(smi_least(above[j], row[j - 1]) + 1,
+					   above[j - 1] + !same(a[i - 1], b[j - 1]));
 			if (i > 1 && j > 1 && same(a[i - 1], b[j - 2]) && same(a[i - 2], b[j - 1]))
-				row[j] = least(row[j], second[j - 2] + 1);
-			best = least(best, row[j]);
+				row[j] = smi_least(row[j], second[j - 2] + 1);
+			best = smi_least(best, row[j]);
 		}
 		if (best > limit)
 			return best;
@@ -48,10 +45,10 @@ static size_t edit_distance(const char *a, const char *b, size_t limit)
 	return rows[a_length % 3][b_length];
 }
 
-static void offer_as(struct smi_nearest *nearest, const char *spelling, const char *name)
+void smi_nearest_offer_as(struct smi_nearest *nearest, const char *spelling, const char *name)
 {
 	size_t limit =
-		*nearest->hint ? nearest->distance : least(1 + strlen(nearest->wanted) / 4, 5);
+		*nearest->hint ? nearest->distance : smi_least(1 + strlen(nearest->wanted) / 4, 5);
 	size_t distance = edit_distance(nearest->wanted, spelling, limit);
 
 	if (!*spelling || distance > limit || (*nearest->hint && distance == limit))
@@ -62,7 +59,7 @@ static void offer_as(struct smi_nearest *nearest, const char *spelling, const ch
 
 void smi_nearest_offer(struct smi_nearest *nearest, const char *name)
 {
-	offer_as(nearest, name, name);
+	smi_nearest_offer_as(nearest, name, name);
 }
 
 void smi_nearest_offer_files(struct smi_nearest *nearest, const char *pmu, const char *directory)
@@ -74,19 +71,4 @@ void smi_nearest_offer_files(struct smi_nearest *nearest, const char *pmu, const
 		if (smi_alias_is_event(files.at[i]->d_name))
 			smi_nearest_offer(nearest, files.at[i]->d_name);
 	smi_entries_free(&files);
-}
-
-static int offer_event(const struct selfmon_event_name *event, void *nearest)
-{
-	smi_nearest_offer(nearest, event->name);
-	smi_nearest_offer(nearest, event->alias);
-	/* A tracepoint is often written without its system. */
-	if (event->source == SELFMON_SOURCE_TRACEPOINT)
-		offer_as(nearest, strchr(event->name, ':') + 1, event->name);
-	return 0;
-}
-
-void smi_nearest_offer_events(struct smi_nearest *nearest, unsigned sources)
-{
-	selfmon_event_for_each(sources, offer_event, nearest);
 }

@@ -13,7 +13,9 @@ void smi_avoid_perf(void)
 	SMI_STORE(avoided, true);
 }
 
-/* A filter may refuse the question too. Only a kernel without seccomp does not know it. */
+/*
+ * A filter may refuse this call too. Only a kernel without seccomp says that it does not know it.
+ */
 bool smi_is_filtered(void)
 {
 	int mode = prctl(PR_GET_SECCOMP, 0, 0, 0, 0);
@@ -63,10 +65,8 @@ int smi_open_event(const struct selfmon_event *event, struct perf_event_attr *at
 {
 	struct perf_event_attr other = *attr;
 	int fd = smi_open_attribute(attr, leader), again;
-	bool is_hardware =
-		event->kind == SELFMON_EVENT_CORE || event->kind == SELFMON_EVENT_TOPDOWN;
 
-	if (!is_hardware || event->guest_written || attr->exclude_host ||
+	if (!smi_is_hardware_event(event) || event->guest_written || attr->exclude_host ||
 	    (attr->exclude_guest ? !attr->precise_ip || (fd != -EINVAL && fd != -EOPNOTSUPP)
 				 : fd != -EOPNOTSUPP))
 		return fd;

@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* Cuts a list into groups and events, and each event into its head, terms and modifiers. */
-#include "event/parse.h"
-#include "base/thread.h"
-
 #include <ctype.h>
 #include <errno.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The slash of mem:ADDRESS/LENGTH has no partner. */
+#include "base/thread.h"
+#include "event/names.h"
+
+/* The slash in mem:ADDRESS/LENGTH does not open a list of terms. */
 static bool opens_terms(const char *event, const char *slash)
 {
 	return strncasecmp(event, "mem:", 4) != 0 || !isdigit((unsigned char)slash[1]);
@@ -89,6 +88,7 @@ static int keep_without_attribute(const struct smi_spec *spec, int error)
 		.group = spec->group,
 		.status = error == -EACCES ? SELFMON_DENIED : SELFMON_UNSUPPORTED,
 		.reason = selfmon_last_error(),
+		.cause = smi_last_cause(),
 	};
 
 	return smi_event_list_append(spec->list, &event);
@@ -130,7 +130,7 @@ static int parse_members(struct smi_spec *group, char *text)
 		error = parse_event(group, text);
 		if (error || last)
 			return error;
-		/* The kernel takes these two from the leader alone. */
+		/* The kernel reads these two flags from the leader only. */
 		group->modifiers.pinned = group->modifiers.exclusive = false;
 		text = end + 1;
 	}
@@ -189,7 +189,10 @@ static int parse_items(const struct smi_spec *outer, char *text)
 	return error;
 }
 
-/* Leaves printable ASCII, so that names are safe to show in any message or report. */
+/*
+ * Makes sure that the text is printable ASCII, so that names are safe to show in any message or
+ * report.
+ */
 static int clean(char *text)
 {
 	static const char *const blanks[] = { "\xef\xbb\xbf", "\xc2\xa0", "\t", "\r", "\n" };
@@ -206,25 +209,12 @@ static int clean(char *text)
 	return text[strspn(text, " ")] ? 0 : smi_fail(EINVAL, "the list of events is empty");
 }
 
-/* The host program's locale may have a decimal comma, or fold I to a dotless i. */
-static int parse_in_plain_locale(const struct smi_spec *outer, char *text)
-{
-	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), hosts;
-	int error;
-
-	if (!plain)
-		return smi_fail(ENOMEM, "cannot parse the events: %m");
-	hosts = uselocale(plain);
-	error = parse_items(outer, text);
-	uselocale(hosts);
-	freelocale(plain);
-	return error;
-}
-
 int selfmon_event_list_parse(struct selfmon_event_list **out, const char *text, unsigned flags)
 {
 	SMI_UNCANCELLED;
-	const unsigned known = SELFMON_PARSE_KERNEL | SELFMON_PARSE_KEEP | SELFMON_PARSE_SAMPLING;
+	SMI_PLAIN_LOCALE;
+	const unsigned known = SELFMON_PARSE_KERNEL | SELFMON_PARSE_KEEP | SELFMON_PARSE_SAMPLING |
+			       SELFMON_PARSE_WALL_TIME;
 	struct smi_spec outer = { .flags = flags };
 	char *copy;
 	int error;
@@ -245,7 +235,7 @@ int selfmon_event_list_parse(struct selfmon_event_list **out, const char *text, 
 	if (!error)
 		error = smi_event_list_new(&outer.list);
 	if (!error)
-		error = parse_in_plain_locale(&outer, copy);
+		error = parse_items(&outer, copy);
 	free(copy);
 	if (error)
 		selfmon_event_list_free(outer.list);

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "event/pmu.h"
 
-#include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "event/event.h"
 
 /* Entries never change once published, so readers need no lock and a fork finds none held. */
@@ -19,18 +20,13 @@ struct known_root {
 
 static struct known_root *known_roots;
 
-bool smi_next_range(const char **text, unsigned long *first, unsigned long *last)
+bool smi_alias_is_event(const char *file)
 {
-	char *end;
+	static const char *const properties[] = { "*.scale", "*.unit", "*.per-pkg", "*.snapshot" };
 
-	if (!isdigit((unsigned char)**text))
-		return false;
-	*first = *last = strtoul(*text, &end, 10);
-	if (*end == '-' && isdigit((unsigned char)end[1]))
-		*last = strtoul(end + 1, &end, 10);
-	if (*last < *first)
-		return false;
-	*text = end + (*end == ',');
+	for (size_t i = 0; i < SMI_LENGTH(properties); i++)
+		if (!fnmatch(properties[i], file, 0))
+			return false;
 	return true;
 }
 
@@ -57,7 +53,7 @@ int smi_pmu_has(const struct smi_pmu *pmu, const char *file)
 static void insert_core(struct smi_cores *cores, const struct smi_pmu *pmu, const char *cpus)
 {
 	unsigned at = cores->count++;
-	unsigned long first, last;
+	uint64_t first, last;
 
 	for (; at && cores->pmus[at - 1].type > pmu->type; at--) {
 		cores->pmus[at] = cores->pmus[at - 1];
@@ -66,7 +62,7 @@ static void insert_core(struct smi_cores *cores, const struct smi_pmu *pmu, cons
 	cores->pmus[at] = *pmu;
 	snprintf(cores->cpus[at].list, sizeof(cores->cpus[at].list), "%s", cpus);
 	CPU_ZERO(&cores->cpus[at].set);
-	while (smi_next_range(&cpus, &first, &last))
+	while (smi_take_range(&cpus, &first, &last))
 		for (; first <= last && first < CPU_SETSIZE; first++)
 			CPU_SET(first, &cores->cpus[at].set);
 }
@@ -125,7 +121,8 @@ static int discover(struct smi_cores *cores)
 
 int smi_cores_get(const struct smi_cores **cores)
 {
-	static const struct smi_cores none;
+	/* This is not const, so that its 18 KB of zeroes take no room in the file. */
+	static struct smi_cores none;
 	struct known_root *head = __atomic_load_n(&known_roots, __ATOMIC_ACQUIRE), *entry;
 	const char *root = smi_sysfs_root();
 	size_t size = strlen(root) + 1;

@@ -7,7 +7,7 @@
 
 #include <selfmon/event.h>
 
-#include "event/files.h"
+#include "base/directory.h"
 
 #define SMI_PMUS "/sys/bus/event_source/devices"
 
@@ -37,10 +37,10 @@ int smi_cores_find(const struct smi_cores *cores, uint32_t type);
 
 int smi_pmu_load(struct smi_pmu *pmu, const char *name);
 
-/* Returns 1 if the PMU's directory has this file, 0 if not, or a shortage. */
+/* Returns 1 if the PMU's directory has this file, 0 if not, or a negative errno for a shortage. */
 int smi_pmu_has(const struct smi_pmu *pmu, const char *file);
 
-/* Reads the next "N" or "N-M" of a comma-separated list, and moves past it. */
-bool smi_next_range(const char **text, unsigned long *first, unsigned long *last);
+/* Whether a file in a PMU's directory of events is an event, and not a property of one. */
+bool smi_alias_is_event(const char *file);
 
 #endif

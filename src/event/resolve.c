@@ -1,17 +1,55 @@
 /* SPDX-License-Identifier: MIT */
-/* Offers a name to each source, the cheapest first, and words the error if none knows it. */
+/*
+ * Offering a name to each source of events, the cheapest first, and explaining a name that none
+ * knows.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "event/parse.h"
+#include "base/thread.h"
+#include "event/names.h"
+#include "event/nearest.h"
 
-/* perf measures these itself, with no event behind them. */
+int selfmon_event_for_each(unsigned sources, selfmon_event_visitor *visit, void *context)
+{
+	SMI_UNCANCELLED;
+	int result;
+
+	if (!visit)
+		return smi_fail(EINVAL, "cannot list the events: the visitor is NULL");
+	result = smi_generic_for_each(sources, visit, context);
+	if (!result && sources & SELFMON_SOURCE_SYSFS)
+		result = smi_alias_for_each(visit, context);
+	if (!result && sources & SELFMON_SOURCE_VENDOR)
+		result = smi_vendor_for_each(visit, context);
+	if (!result && sources & SELFMON_SOURCE_TRACEPOINT)
+		result = smi_tracepoint_for_each(visit, context);
+	return result;
+}
+
+static int offer_event(const struct selfmon_event_name *event, void *nearest)
+{
+	smi_nearest_offer(nearest, event->name);
+	smi_nearest_offer(nearest, event->alias);
+	/* A tracepoint is often written without its system. */
+	if (event->source == SELFMON_SOURCE_TRACEPOINT)
+		smi_nearest_offer_as(nearest, strchr(event->name, ':') + 1, event->name);
+	return 0;
+}
+
+static void offer_events(struct smi_nearest *nearest, unsigned sources)
+{
+	selfmon_event_for_each(sources, offer_event, nearest);
+}
+
+/* Tools such as perf measure these themselves. No kernel event stands behind them. */
 static int refuse_tool_event(const struct smi_spec *spec, const char *name)
 {
 	static const struct {
 		const char *name, *instead;
 	} tools[] = {
+		{ SELFMON_WALL_TIME, "regions and benchmarks always record it" },
 		{ "duration_time",
 		  "reports have the elapsed time, and task-clock is the time on a CPU" },
 		{ "user_time",
@@ -23,13 +61,12 @@ static int refuse_tool_event(const struct smi_spec *spec, const char *name)
 	for (size_t i = 0; i < SMI_LENGTH(tools); i++)
 		if (!strcasecmp(name, tools[i].name))
 			return smi_spec_fail(spec, EOPNOTSUPP,
-					     "perf works this out itself, and the kernel has no "
-					     "counter for it; %s",
+					     "the kernel has no counter for it; %s",
 					     tools[i].instead);
 	return SMI_UNKNOWN;
 }
 
-/* These are right wherever they are written, and sysfs has them only where they work. */
+/* These names are valid everywhere, but sysfs has them only on the CPUs where they work. */
 static int refuse_topdown_event(const struct smi_spec *spec, const char *name)
 {
 	static const char *const names[] = { "slots",
@@ -67,7 +104,7 @@ static int fail_unknown_pmu(const struct smi_spec *spec)
 	if (!smi_core_type_count() && names_core_pmu(spec->head))
 		return smi_spec_fail_without_pmu(spec);
 	smi_nearest_offer_files(&nearest, "", "");
-	smi_nearest_offer_events(&nearest, SELFMON_SOURCE_ALL & ~SELFMON_SOURCE_TRACEPOINT);
+	offer_events(&nearest, SELFMON_SOURCE_ALL & ~SELFMON_SOURCE_TRACEPOINT);
 	return smi_spec_fail(spec, EINVAL, "this machine has no PMU or event called \"%s\"%s",
 			     spec->head, nearest.hint);
 }
@@ -83,7 +120,7 @@ static int fail_unknown_name(const struct smi_spec *spec)
 	snprintf(name, sizeof(name), "%s", spec->head);
 	while ((colon = strrchr(name, ':')) && smi_is_modifiers(colon))
 		*colon = '\0';
-	smi_nearest_offer_events(&nearest, SELFMON_SOURCE_ALL & ~SELFMON_SOURCE_TRACEPOINT);
+	offer_events(&nearest, SELFMON_SOURCE_ALL & ~SELFMON_SOURCE_TRACEPOINT);
 	is_vendors = smi_vendor_has_event(name);
 	if (is_vendors && !*nearest.hint)
 		return smi_spec_fail(spec, EINVAL,
@@ -91,21 +128,23 @@ static int fail_unknown_name(const struct smi_spec *spec)
 				     "%.*s` shows the choices",
 				     (int)strcspn(name, ":."), name);
 	/*
-	 * Without tracefs, SYSTEM:NAME is taken for a tracepoint unless it is all but another name.
+	 * Without tracefs, SYSTEM:NAME is taken for a tracepoint, unless it looks like a
+	 * misspelling of another event.
 	 */
 	tracefs_error = smi_tracefs_find(&events);
 	if (tracefs_error && colon && !strstr(name, "::") && !is_vendors &&
 	    (!*nearest.hint || nearest.distance > 1))
 		return smi_spec_fail_without_tracefs(spec, tracefs_error);
 	if (colon || !*nearest.hint)
-		smi_nearest_offer_events(&nearest, SELFMON_SOURCE_TRACEPOINT);
+		offer_events(&nearest, SELFMON_SOURCE_TRACEPOINT);
 	if (*nearest.hint)
 		return smi_fail(EINVAL, "unknown event \"%s\"%s", spec->text, nearest.hint);
-	return smi_fail(EINVAL, "unknown event \"%s\"; `selfmon list` shows the names%s",
-			spec->text,
-			smi_vendor_knows_cpu() ? ""
-					       : ". libpfm4 does not know this CPU, so write its "
-						 "vendor's events as rNNN or cpu/event=N,umask=N/");
+	if (smi_vendor_obstacle())
+		return smi_fail(EINVAL,
+				"unknown event \"%s\"; `selfmon list` shows the names. %s, so "
+				"write the CPU vendor's events as rNNN or cpu/event=N,umask=N/",
+				spec->text, smi_vendor_obstacle());
+	return smi_fail(EINVAL, "unknown event \"%s\"; `selfmon list` shows the names", spec->text);
 }
 
 /* Modifiers are added to a copy, since the next source may read the same text otherwise. */
@@ -140,6 +179,8 @@ int smi_resolve(struct smi_spec *spec)
 	}
 	if (!strncasecmp(spec->head, "mem:", 4))
 		return smi_resolve_breakpoint(spec);
+	if (spec->flags & SELFMON_PARSE_WALL_TIME && !strcasecmp(spec->head, SELFMON_WALL_TIME))
+		return 0;
 	result = refuse_tool_event(spec, name);
 	if (result == SMI_UNKNOWN && spec->has_slashes && !*rest)
 		result = smi_resolve_pmu(spec);

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The key=value terms between slashes, and the format files that place them in an attribute. */
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "event/parse.h"
+#include "event/nearest.h"
+#include "event/spec.h"
 
-/* Terms that any event takes. Those from "name" on say nothing to the kernel. */
+/* The terms that any event takes. Those from "name" on do not change the attribute. */
 enum common_term {
 	CONFIG,
 	CONFIG1,
@@ -22,30 +21,6 @@ enum common_term {
 
 static const char *const common_terms[] = { "config", "config1", "config2",   "period",
 					    "freq",   "name",    "metric-id", "percore" };
-
-char *smi_trim(char *text)
-{
-	size_t length;
-
-	text += strspn(text, " ");
-	for (length = strlen(text); length && text[length - 1] == ' ';)
-		text[--length] = '\0';
-	return text;
-}
-
-/* 0x always means hexadecimal; a leading 0 does not mean octal. */
-bool smi_parse_number(const char *text, unsigned base, uint64_t *value)
-{
-	if (!strncasecmp(text, "0x", 2)) {
-		text += 2;
-		base = 16;
-	}
-	if (!*text || text[strspn(text, base == 16 ? "0123456789abcdefABCDEF" : "0123456789")])
-		return false;
-	errno = 0;
-	*value = strtoull(text, NULL, (int)base);
-	return !errno;
-}
 
 static char *unquote(char *text)
 {
@@ -113,12 +88,12 @@ static __u64 *parse_format(char *format, struct perf_event_attr *attr, uint64_t 
 {
 	enum common_term field = find_common(strsep(&format, ":"));
 	const char *ranges = format;
-	unsigned long first, last;
+	uint64_t first, last;
 
 	*mask = 0;
 	if (!ranges || field > CONFIG2)
 		return NULL;
-	while (smi_next_range(&ranges, &first, &last) && last < 64)
+	while (smi_take_range(&ranges, &first, &last) && last < 64)
 		*mask |= (UINT64_MAX >> (63 - last)) & (UINT64_MAX << first);
 	return *mask && !*ranges && last < 64 ? common_field(field, attr) : NULL;
 }
@@ -179,7 +154,10 @@ static int read_format(const struct smi_pmu *pmu, const char *key, char *format,
 	return error < 0 ? error : 0;
 }
 
-/* Returns 1 for a common term or a field of the PMU, 0 for any other word, or a shortage. */
+/*
+ * Returns 1 for a common term or a field of the PMU, 0 for any other word, or a negative errno for
+ * a shortage.
+ */
 int smi_term_is_setting(const struct smi_pmu *pmu, const char *key)
 {
 	char format[256];

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "event/parse.h"
+#include "base/file.h"
+#include "event/names.h"
 
 enum {
 	FOUND_FOR_KERNEL = 1,
@@ -19,7 +19,7 @@ struct walk {
 	const char *system, *name;
 	struct smi_spec *spec;
 	const char *modifiers;
-	int emit_error; /* has its sentence already, unlike an error of a file */
+	int emit_error; /* an error for which the last error is already set */
 	selfmon_event_visitor *visit;
 	void *context;
 };
@@ -42,8 +42,8 @@ int smi_tracefs_find(const char **events)
 			return 0;
 		}
 		/*
-		 * debugfs is closed to users whether or not it holds tracefs, so its error says
-		 * less.
+		 * Users cannot enter debugfs whether or not it holds tracefs, so its error is the
+		 * less useful one.
 		 */
 		if (!error)
 			error = fd;
@@ -80,25 +80,22 @@ static int for_each_match(struct walk *walk, const char *system, const char *pat
 }
 
 /* Lines of uprobe_events read "p:SYSTEM/NAME PATH:OFFSET", or start with r. */
+static int declares(char *line, void *wanted)
+{
+	return *line && !strncmp(line + 1, wanted, strlen(wanted));
+}
+
 static bool is_uprobe(const char *events, const char *system, const char *name)
 {
-	char wanted[2 * NAME_MAX + 4], *line = NULL;
-	int length = snprintf(wanted, sizeof(wanted), ":%s/%s ", system, name);
-	int fd = smi_sysfs_open("%s/../uprobe_events", events);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-	bool found = false;
-	size_t size = 0;
+	int fd = smi_sysfs_open("%s/../uprobe_events", events), found;
+	char wanted[2 * NAME_MAX + 4];
 
-	if (!file) {
-		if (fd >= 0)
-			close(fd);
+	if (fd < 0)
 		return false;
-	}
-	while (!found && getline(&line, &size, file) > 0)
-		found = !strncmp(line + 1, wanted, (size_t)length);
-	free(line);
-	fclose(file);
-	return found;
+	snprintf(wanted, sizeof(wanted), ":%s/%s ", system, name);
+	found = smi_read_lines(fd, declares, wanted);
+	close(fd);
+	return found > 0;
 }
 
 static bool fires_for_user(const char *events, const char *system, const char *name)
@@ -182,7 +179,7 @@ static int has_id(struct walk *walk, const char *system, const char *name)
 	return error ? error : (uint64_t)id == *(const uint64_t *)walk->context;
 }
 
-/* False also when tracefs cannot tell. */
+/* Returns false also when tracefs cannot tell. */
 bool smi_tracepoint_adds_one(uint64_t id)
 {
 	struct walk walk = { .context = &id };
@@ -204,7 +201,7 @@ static int search_system(struct walk *walk, const char *parent, const char *syst
 	return for_each_match(walk, system, "*", match_id);
 }
 
-/* False also when tracefs cannot tell. */
+/* Returns false also when tracefs cannot tell. */
 bool smi_tracepoint_fires_for_user(uint64_t id)
 {
 	struct walk walk = { .context = &id };

@@ -5,34 +5,39 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "event/parse.h"
-
-/* libpfm4 has its own copy of the kernel's header, which this guard keeps out. */
-#define __PERFMON_PERF_EVENT_H__ /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
-#include <perfmon/pfmlib_perf_event.h>
+#include "event/libpfm.h"
+#include "event/names.h"
 
 struct encoding {
 	struct perf_event_attr attr;
 	pfm_pmu_info_t pmu;
 };
 
-static void initialize(void)
+static struct smi_libpfm pfm;
+static bool loaded;
+
+/* If libpfm4 fails to start, so does every later call into it, and only its names are lost. */
+static void load(void)
 {
-	pfm_initialize();
+	if (&smi_libpfm_linked)
+		pfm = smi_libpfm_linked;
+	loaded = &smi_libpfm_linked || (smi_libpfm_load && smi_libpfm_load(&pfm));
+	if (loaded)
+		pfm.pfm_initialize();
 }
 
-/* If this fails, so does every later call into libpfm4, and only its names are lost. */
-static void need_libpfm(void)
+static bool has_libpfm(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, initialize);
+	pthread_once(&once, load);
+	return loaded;
 }
 
 static bool get_core_pmu(pfm_pmu_t id, pfm_pmu_info_t *pmu)
 {
 	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
-	return pfm_get_pmu_info(id, pmu) == PFM_SUCCESS && pmu->is_present &&
+	return has_libpfm() && pfm.pfm_get_pmu_info(id, pmu) == PFM_SUCCESS && pmu->is_present &&
 	       pmu->type == PFM_PMU_TYPE_CORE;
 }
 
@@ -45,12 +50,13 @@ static int encode(const char *name, int default_modes, struct encoding *encoding
 	} out = { .room = { 0 } };
 	pfm_perf_encode_arg_t argument = { .attr = &out.attr, .size = sizeof(argument) };
 	pfm_event_info_t event = { .size = sizeof(event) };
-	int result = pfm_get_os_event_encoding(name, default_modes, PFM_OS_PERF_EVENT, &argument);
+	int result =
+		pfm.pfm_get_os_event_encoding(name, default_modes, PFM_OS_PERF_EVENT, &argument);
 
 	*encoding = (struct encoding){ .attr = out.attr, .pmu.size = sizeof(encoding->pmu) };
 	if (result == PFM_SUCCESS)
-		result = pfm_get_event_info(argument.idx, PFM_OS_NONE, &event);
-	return result == PFM_SUCCESS ? pfm_get_pmu_info(event.pmu, &encoding->pmu) : result;
+		result = pfm.pfm_get_event_info(argument.idx, PFM_OS_NONE, &event);
+	return result == PFM_SUCCESS ? pfm.pfm_get_pmu_info(event.pmu, &encoding->pmu) : result;
 }
 
 static struct perf_event_attr identity(const struct perf_event_attr *attr)
@@ -79,7 +85,6 @@ static int encode_for_core(const struct smi_cores *cores, unsigned core, const c
 	struct encoding encoding;
 	pfm_pmu_info_t pmu;
 
-	need_libpfm();
 	for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
 		if (!get_core_pmu(id, &pmu))
 			continue;
@@ -123,7 +128,10 @@ static int emit_for_cores(const struct smi_spec *spec, const char *name,
 	return error ? error : smi_emit(spec, &draft);
 }
 
-/* libpfm4 takes modes among the unit masks. They were written if the default changes nothing. */
+/*
+ * libpfm4 reads modes among the unit masks. The name has some if changing the default modes changes
+ * nothing.
+ */
 static bool has_modes(const char *name)
 {
 	struct encoding user, kernel;
@@ -178,14 +186,15 @@ int smi_resolve_vendor(struct smi_spec *spec)
 	struct perf_event_attr attr;
 	int result;
 
-	need_libpfm();
+	if (!has_libpfm())
+		return SMI_UNKNOWN;
 	snprintf(name, sizeof(name), "%s", spec->head);
 	result = encode_without_modifiers(name, &encoding);
 	if (result == PFM_ERR_UMASK || result == PFM_ERR_FEATCOMB || result == PFM_ERR_ATTR_VAL ||
 	    result == PFM_ERR_ATTR_SET)
 		return smi_spec_fail(spec, EINVAL,
 				     "libpfm4 says: %s; `selfmon list %.*s` shows the choices",
-				     pfm_strerror(result), (int)strcspn(name, ":."), name);
+				     pfm.pfm_strerror(result), (int)strcspn(name, ":."), name);
 	if (result != PFM_SUCCESS || encoding.attr.type == PERF_TYPE_TRACEPOINT)
 		return SMI_UNKNOWN;
 	if (encoding.pmu.type == PFM_PMU_TYPE_UNCORE)
@@ -208,22 +217,22 @@ bool smi_vendor_has_event(const char *name)
 	char bare[SMI_NAME_SIZE];
 	pfm_pmu_info_t pmu;
 
-	need_libpfm();
 	snprintf(bare, sizeof(bare), "%.*s", (int)(after_pmu + strcspn(after_pmu, ":.") - name),
 		 name);
-	return pfm_get_event_info(pfm_find_event(bare), PFM_OS_NONE, &event) == PFM_SUCCESS &&
+	return has_libpfm() &&
+	       pfm.pfm_get_event_info(pfm.pfm_find_event(bare), PFM_OS_NONE, &event) ==
+		       PFM_SUCCESS &&
 	       get_core_pmu(event.pmu, &pmu);
 }
 
-bool smi_vendor_knows_cpu(void)
+const char *smi_vendor_obstacle(void)
 {
 	pfm_pmu_info_t pmu;
 
-	need_libpfm();
 	for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++)
 		if (get_core_pmu(id, &pmu) && id != PFM_PMU_INTEL_X86_ARCH)
-			return true;
-	return false;
+			return NULL;
+	return has_libpfm() ? "libpfm4 does not know this CPU" : "libpfm4 could not be loaded";
 }
 
 /* An event with unit masks is visited once for each. */
@@ -237,7 +246,7 @@ static int visit_event(const pfm_event_info_t *event, selfmon_event_visitor *vis
 	for (int i = 0; i < event->nattrs && !result; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
-		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
+		if (pfm.pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
 		    mask.type != PFM_ATTR_UMASK)
 			continue;
 		snprintf(name, sizeof(name), "%s:%s", event->name, mask.name);
@@ -254,14 +263,13 @@ int smi_vendor_for_each(selfmon_event_visitor *visit, void *context)
 	pfm_pmu_info_t pmu;
 	int result = 0;
 
-	need_libpfm();
 	for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
 		if (!get_core_pmu(id, &pmu))
 			continue;
-		for (int i = pmu.first_event; i != -1 && !result; i = pfm_get_event_next(i)) {
+		for (int i = pmu.first_event; i != -1 && !result; i = pfm.pfm_get_event_next(i)) {
 			pfm_event_info_t event = { .size = sizeof(event) };
 
-			if (pfm_get_event_info(i, PFM_OS_NONE, &event) == PFM_SUCCESS)
+			if (pfm.pfm_get_event_info(i, PFM_OS_NONE, &event) == PFM_SUCCESS)
 				result = visit_event(&event, visit, context);
 		}
 	}

@@ -28,7 +28,10 @@ size_t smi_cache_sweep(const struct smi_topology *topology, unsigned threads,
 
 	for (unsigned level = 1; level <= SMI_CACHE_LEVELS; level++) {
 		int64_t size = (int64_t)smi_topology_cache_share(topology, level, threads);
-		/* Other cores, and other guests, keep their part of a large outer cache. */
+		/*
+		 * A large outer cache is shared with other cores and other guests, so only part of
+		 * it is counted on.
+		 */
 		int64_t inside = largest && size / 2 > 8 * largest ? 8 * largest : size / 2;
 
 		if (inside > largest)
@@ -49,7 +52,10 @@ int smi_evictor_open(struct smi_evictor *evictor, const struct smi_topology *top
 
 	if (evictor->memory)
 		return 0;
-	/* Levels may exclude each other, and none replaces strictly its oldest line. */
+	/*
+	 * The size covers all levels together, as they may hold different lines. It has a margin
+	 * too, as no cache always replaces its oldest line.
+	 */
 	for (unsigned level = 1; level <= SMI_CACHE_LEVELS; level++)
 		size += 2 * smi_topology_cache_share(topology, level, 1);
 	if (!size)
@@ -62,7 +68,10 @@ int smi_evictor_open(struct smi_evictor *evictor, const struct smi_topology *top
 	evictor->memory = memory;
 	evictor->size = size;
 	evictor->line = first && first->attr->cache.linesize ? first->attr->cache.linesize : 64;
-	/* Pages that were never written, or that are alike, may all be one page. */
+	/*
+	 * Each page gets different contents. The kernel may merge pages that are equal or were
+	 * never written.
+	 */
 	for (size_t at = 0; at + sizeof(size_t) <= size; at += 4096)
 		*(size_t *)(evictor->memory + at) = at + 1;
 	return 0;

@@ -5,14 +5,22 @@
 
 #include "harness/topology.h"
 
-/* "L1" and so on, or "memory": the first level that holds so many bytes for each thread. */
+/*
+ * Returns the first level that holds this many bytes for each thread: "L1" and so on, or "memory".
+ */
 const char *smi_cache_label(const struct smi_topology *topology, int64_t bytes, unsigned threads);
 
-/* A size well inside each level, and one well past the last. Returns how many; 0 if unknown. */
+/*
+ * Stores a size well inside each cache level, and one well past the last. Returns how many, which
+ * is 0 if the sizes are unknown.
+ */
 size_t smi_cache_sweep(const struct smi_topology *topology, unsigned threads,
 		       int64_t sizes[SMI_CACHE_LEVELS + 1]);
 
-/* Memory that displaces all else from the caches when it is read. Starts zeroed. */
+/*
+ * An evictor is a buffer so large that reading it pushes everything else out of the caches. Start
+ * it zeroed.
+ */
 struct smi_evictor {
 	unsigned char *memory;
 	size_t size, line;

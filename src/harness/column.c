@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "harness/column.h"
-#include "report/result.h"
+#include "result/result.h"
 
 #define MIN_UNDISTURBED 3
 
@@ -14,7 +14,7 @@ bool smi_trial_switches_itself(const struct smi_trial *trial)
 }
 
 /* Dividing by the iterations before subtracting makes 99.99999999999999 of a whole 100. */
-static double without_dust(double net, double raw)
+static double without_rounding_error(double net, double raw)
 {
 	return fabs(net - rint(net)) < raw * 1e-13 ? rint(net) + 0.0 : net;
 }
@@ -22,7 +22,7 @@ static double without_dust(double net, double raw)
 static void gather(struct smi_column *out, const struct smi_trial *trial, size_t column, size_t row,
 		   bool all)
 {
-	size_t cell = row * trial->run->plan.column_count + column;
+	size_t cell = row * trial->run->layout.column_count + column;
 	struct smi_overhead overheads[SMI_MAX_COLUMNS];
 
 	for (size_t lane = 0; lane < trial->lane_count; lane++)
@@ -38,7 +38,7 @@ static void gather(struct smi_column *out, const struct smi_trial *trial, size_t
 		if (isnan(net) || (column == SMI_WALL && !trial->lanes[round->lane].timed) ||
 		    (!all && (round->blocked || round->disturbed)))
 			continue;
-		out->values[out->count] = without_dust(net, round->values[cell]);
+		out->values[out->count] = without_rounding_error(net, round->values[cell]);
 		out->visits[out->count++] = round->visit;
 		out->loop += (own->loop - out->loop) / (double)out->count;
 		out->overhead += (overhead - out->overhead) / (double)out->count;
@@ -55,7 +55,7 @@ struct smi_column smi_column_take(const struct smi_trial *trial, size_t column, 
 	size_t undisturbed;
 
 	if (!out.values || !out.visits) {
-		smi_result_fail(trial->run->scratch);
+		trial->run->scratch.failed = true;
 		return out;
 	}
 	gather(&out, trial, column, row, all);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Control rounds: the loop without a body, to find what must be subtracted. */
+/* Control rounds run the loop without a body, to measure what must be subtracted. */
 #include <math.h>
 
+#include "compare/compare.h"
 #include "harness/trial.h"
-#include "report/compare_stats.h"
 
 #define WARM_ITERATIONS 64
 #define FIRST_ROUNDS 7 /* in each lane, after the first visit */
@@ -39,7 +39,7 @@ static void run_control(struct smi_trial *trial, enum smi_control control)
 {
 	size_t known = trial->controls[control].count / trial->lane_count;
 
-	/* Later visits are controlled ever more rarely, so that the rounds spread over them all. */
+	/* Control rounds get rarer with each visit, so that they are spread over the whole run. */
 	if (known && (known + LATER_ROUNDS > MAX_ROUNDS ||
 		      (known > 24 && trial->visits < known * known / 8)))
 		return;
@@ -81,8 +81,8 @@ static double quantile(const struct smi_rounds *rounds, size_t lane, size_t colu
 }
 
 /*
- * A busy SMT sibling halves the speed of an empty loop, though a real body hides most of the loop's
- * cost. A low quantile subtracts the same amount in every run.
+ * A busy SMT sibling halves the speed of an empty loop, while a real body hides most of the loop's
+ * cost. So a low quantile is used, which is about the same in every run.
  */
 struct smi_overhead smi_trial_overhead(const struct smi_trial *trial, size_t lane, size_t column)
 {

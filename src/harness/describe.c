@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The description of the machine, and what makes it noisy. */
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 
 #include <selfmon/bench_run.h>
 
+#include "base/host.h"
 #include "base/sysfs.h"
 #include "harness/topology.h"
 
@@ -147,36 +147,9 @@ static void add_frequency(const struct smi_topology *topology, struct selfmon_re
 					off, file);
 }
 
-/* The hypervisor's name, or NULL. The last sign only says that there is one. */
-static const char *find_hypervisor(void)
-{
-	static const char clocks[] =
-		"/sys/devices/system/clocksource/clocksource0/available_clocksource";
-	static const struct {
-		const char *path, *word, *name;
-	} signs[] = {
-		{ clocks, "kvm-clock", "KVM" },
-		{ clocks, "hyperv", "Hyper-V" },
-		{ "/sys/hypervisor/type", "xen", "Xen" },
-		{ "/sys/class/dmi/id/sys_vendor", "VMware", "VMware" },
-		{ "/sys/class/dmi/id/sys_vendor", "QEMU", "QEMU" },
-		{ "/sys/class/dmi/id/product_name", "KVM", "KVM" },
-		{ "/sys/class/dmi/id/product_name", "Virtual", "yes" },
-		{ "/sys/firmware/devicetree/base/compatible", "dummy-virt", "QEMU or KVM" },
-		{ "/proc/cpuinfo", " hypervisor", "yes" },
-	};
-	char text[4096];
-
-	for (size_t i = 0; i < SMI_LENGTH(signs); i++)
-		if (smi_sysfs_read(text, sizeof(text), "%s", signs[i].path) > 0 &&
-		    strstr(text, signs[i].word))
-			return signs[i].name;
-	return NULL;
-}
-
 int smi_topology_describe(const struct smi_topology *topology, struct selfmon_result *result)
 {
-	const char *hypervisor = find_hypervisor();
+	const char *hypervisor = smi_hypervisor();
 
 	add_cpu(topology, result);
 	add_shape(topology, result);
@@ -188,7 +161,7 @@ int smi_topology_describe(const struct smi_topology *topology, struct selfmon_re
 		selfmon_result_add_note(result, "This is a virtual machine, so other guests may "
 						"slow it unseen; paired rounds (--compare) cancel "
 						"that.");
-	/* A result remembers a failure, so the last call answers for all. */
+	/* A result remembers any earlier failure, so only the last call needs to be checked. */
 	return selfmon_result_add_fact(result, "hypervisor", hypervisor ? hypervisor : "none seen");
 }
 

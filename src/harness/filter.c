@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "harness/filter.h"
+#include "harness/harness.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "event/event.h"
 
 /* The answer goes through memory, since the program may ignore SIGCHLD or reap every child. */
@@ -27,7 +28,7 @@ void smi_survive_filter(void)
 		_exit(0);
 	}
 	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+		SMI_RETRY(waitpid(child, NULL, 0));
 	if (child < 0 || !*survived)
 		smi_avoid_perf();
 	if (survived != MAP_FAILED)

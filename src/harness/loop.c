@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The calls that a benchmark makes. What runs between the start of the meter and its stop is the
- * same for a benchmark and for its empty loop, so that it cancels to the instruction.
+ * The calls that a benchmark makes. The code between the meter's start and its stop is the same for
+ * a benchmark and for its empty loop, so subtracting one from the other is exact.
  */
 #include <sched.h>
 #include <stdio.h>
@@ -72,12 +72,12 @@ void selfmon_bench_resume(struct selfmon_bench *bench)
 	smi_meter_start(bench->meter);
 }
 
-/* getrusage tells a body that blocks from one that is preempted, and needs no privilege. */
+/* getrusage() tells a body that blocks from one that is preempted, and needs no privilege. */
 static __attribute__((noinline)) void end_round(struct selfmon_bench *bench)
 {
 	struct rusage usage;
 
-	bench->end_ns = smi_now_ns();
+	bench->end_ns = smi_clock_ns(CLOCK_MONOTONIC);
 	getrusage(RUSAGE_THREAD, &usage);
 	bench->pace = smi_meter_pace(bench->meter);
 	bench->blocked = usage.ru_nvcsw != bench->usage.ru_nvcsw;
@@ -95,15 +95,18 @@ static __attribute__((noinline)) uint64_t begin_round(struct selfmon_bench *benc
 		return 0;
 	if (visit->evictor)
 		smi_evictor_run(visit->evictor);
-	if (smi_meter_select(bench->meter, order.sources))
+	if (smi_meter_select(bench->meter, order.batches))
 		selfmon_bench_fail(bench, selfmon_last_error());
 	bench->pauses = 0;
 	bench->cpu = sched_getcpu();
 	getrusage(RUSAGE_THREAD, &bench->usage);
-	/* The first read after a switch enters the kernel, and after an eviction it misses. */
+	/*
+	 * The first read after a context switch enters the kernel, and after an eviction it misses
+	 * the caches. So one read is made before the round.
+	 */
 	smi_meter_rehearse(bench->meter);
 	smi_visit_line_up(visit);
-	bench->start_ns = smi_now_ns();
+	bench->start_ns = smi_clock_ns(CLOCK_MONOTONIC);
 	return order.iterations;
 }
 

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "compare/compare.h"
 #include "harness/paired.h"
-#include "report/compare.h"
-#include "report/result.h"
+#include "result/result.h"
 
 #define DEFAULT_SECONDS 0.4
 
@@ -54,7 +54,7 @@ static int find_matches(struct smi_run *run, const char *a, const char *b, struc
 			if (!is_named(right, b) ||
 			    (a_count * b_count > 1 && !correspond(&left->entry, &right->entry)))
 				continue;
-			match = SELFMON_RESULT_APPEND(run->scratch, *matches, *count);
+			match = SMI_APPEND(&run->scratch, *matches, *count);
 			if (!match)
 				return -ENOMEM;
 			*match = (struct match){ left, right };
@@ -69,13 +69,13 @@ static int find_matches(struct smi_run *run, const char *a, const char *b, struc
 }
 
 /* What was not counted, and why, matters as much to the reader of a comparison. */
-static void copy_notes(struct selfmon_result *to, const struct selfmon_result *from)
+static void copy_notes(struct selfmon_comparison *to, const struct selfmon_result *from)
 {
 	for (size_t i = 0; i < from->note_count; i++)
-		selfmon_result_add_note(to, "%s", from->notes[i]);
+		smi_comparison_note(to, "%s", from->notes[i]);
 	for (size_t i = 0; i < from->event_count; i++)
 		if (from->events[i].reason)
-			selfmon_result_add_note(to, "%s", from->events[i].reason);
+			smi_comparison_note(to, "%s", from->events[i].reason);
 }
 
 int selfmon_bench_compare(struct selfmon_comparison **out, struct selfmon_result **result,
@@ -94,10 +94,10 @@ int selfmon_bench_compare(struct selfmon_comparison **out, struct selfmon_result
 	if (!error)
 		error = smi_run_start(&run);
 	if (!error)
-		copy_notes(smi_comparison_store(comparison), run.result);
+		copy_notes(comparison, run.result);
 	for (size_t i = 0; !error && i < count; i++)
 		error = smi_paired_compare(&run, matches[i].a, matches[i].b, comparison);
-	if (!error)
-		error = smi_result_check(smi_comparison_store(comparison));
+	if (!error && smi_comparison_arena(comparison)->failed)
+		error = smi_no_memory();
 	return smi_comparison_finish(comparison, smi_run_close(&run, error, result), out);
 }

@@ -5,8 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "counter/clock.h"
-#include "counter/shared.h"
+#include "counter/counter.h"
 #include "harness/meter.h"
 
 #define PACE_STEPS 3000 /* a few microseconds */
@@ -19,38 +18,41 @@ static double tick_ns(void)
 	return (double)clock.rate / (double)SMI_BIT(32 + SMI_CLOCK_SHIFT);
 }
 
-int smi_meter_open(struct smi_meter *meter, const struct smi_plan *plan)
+int smi_meter_open(struct smi_meter *meter, const struct smi_layout *layout)
 {
 	static const struct selfmon_opts opts = {
 		.size = sizeof(opts), .fenced = true, .plain_faults = true, .disabled = true
 	};
 
-	*meter = (struct smi_meter){ .plan = plan, .tick_ns = tick_ns() };
-	meter->gauges = calloc(plan->source_count + 1, sizeof(*meter->gauges));
+	*meter = (struct smi_meter){ .layout = layout, .tick_ns = tick_ns() };
+	meter->gauges = calloc(layout->batch_count + 1, sizeof(*meter->gauges));
 	if (!meter->gauges)
 		return smi_fail(ENOMEM, "cannot open the counters: %m");
-	for (size_t i = 0; i < plan->source_count; i++) {
-		const struct smi_source *source = &plan->sources[i];
-		int error = smi_set_open_events(&meter->gauges[i].set, source->events,
-						source->count, &opts);
+	for (size_t i = 0; i < layout->batch_count; i++) {
+		const struct smi_batch *batch = &layout->batches[i];
+		int error = smi_set_open_events(&meter->gauges[i].set, batch->events, batch->count,
+						&opts);
 
 		if (error)
 			return error;
-		meter->gauges[i].source = source;
-		meter->gauges[i].count = source->count;
+		meter->gauges[i].batch = batch;
+		meter->gauges[i].count = batch->count;
 	}
 	return 0;
 }
 
 void smi_meter_close(struct smi_meter *meter)
 {
-	for (size_t i = 0; meter->gauges && i < meter->plan->source_count; i++)
+	for (size_t i = 0; meter->gauges && i < meter->layout->batch_count; i++)
 		selfmon_set_close(meter->gauges[i].set);
 	free(meter->gauges);
 	meter->gauges = NULL;
 }
 
-/* A status covers the time since the last reset, so one bad round would spoil all later ones. */
+/*
+ * A status covers the time since the last reset. Without a reset, one bad round would spoil all
+ * later ones.
+ */
 static int prepare(struct smi_gauge *gauge)
 {
 	int error = gauge->enabled ? 0 : selfmon_set_enable(gauge->set);
@@ -62,21 +64,20 @@ static int prepare(struct smi_gauge *gauge)
 	return error;
 }
 
-int smi_meter_select(struct smi_meter *meter, uint64_t sources)
+int smi_meter_select(struct smi_meter *meter, uint64_t batches)
 {
 	int error = 0;
 
 	meter->active_count = 0;
-	for (size_t i = 0; !error && i < meter->plan->source_count; i++) {
+	for (size_t i = 0; !error && i < meter->layout->batch_count; i++) {
 		struct smi_gauge *gauge = &meter->gauges[i];
 
-		if (gauge->enabled && gauge->source->kind == SMI_SOURCE_PMU &&
-		    !(sources >> i & 1)) {
+		if (gauge->enabled && gauge->batch->kind == SMI_BATCH_PMU && !(batches >> i & 1)) {
 			gauge->enabled = false;
 			error = selfmon_set_disable(gauge->set);
 		}
 	}
-	SMI_FOR_EACH_BIT(i, sources) {
+	SMI_FOR_EACH_BIT(i, batches) {
 		meter->active[meter->active_count++] = &meter->gauges[i];
 		error = error ? error : prepare(&meter->gauges[i]);
 	}
@@ -121,7 +122,10 @@ static double in_ns(const struct smi_meter *meter, uint64_t ticks)
 	return (double)ticks * (meter->tick_ns > 0 ? meter->tick_ns : 1);
 }
 
-/* Four chains at once feel a lower clock, and also a sibling that takes the core's ports. */
+/*
+ * Four independent chains of multiplications slow down both with the CPU's clock and when an SMT
+ * sibling competes for the core.
+ */
 __attribute__((aligned(64))) double smi_meter_pace(const struct smi_meter *meter)
 {
 	uint64_t start = smi_meter_clock(meter);
@@ -139,13 +143,13 @@ __attribute__((aligned(64))) double smi_meter_pace(const struct smi_meter *meter
 
 void smi_meter_collect(struct smi_meter *meter, double *columns)
 {
-	for (size_t i = 0; i < meter->plan->column_count; i++)
+	for (size_t i = 0; i < meter->layout->column_count; i++)
 		columns[i] = NAN;
 	columns[SMI_WALL] = in_ns(meter, meter->ticks);
 	for (unsigned i = 0; i < meter->active_count; i++) {
 		const struct smi_gauge *gauge = meter->active[i];
 
 		for (size_t event = 0; !gauge->inexact && event < gauge->count; event++)
-			columns[gauge->source->columns[event]] = (double)gauge->totals[event];
+			columns[gauge->batch->columns[event]] = (double)gauge->totals[event];
 	}
 }

@@ -5,24 +5,23 @@
  */
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <selfmon/metric.h>
 
 #include "base/error.h"
+#include "compare/compare.h"
 #include "harness/column.h"
 #include "harness/paired.h"
-#include "report/compare.h"
-#include "report/result.h"
+#include "result/result.h"
 
-#define ROUNDS 4000 /* in a whole budget */
+#define ROUNDS 4000 /* how many rounds fill the time budget */
 #define MIN_ROUND_NS 50000
-/* The interval is looked at some ten times, and each look is a chance to be wrong. */
+/* The interval is checked about ten times, and each check is a chance to be wrong. */
 #define CONFIDENCE 0.999
 #define MIN_PAIRS 12  /* the fewest for that confidence */
-#define FIRST_LOOK 64 /* pairs */
-#define OVERTIME 5    /* budgets */
+#define FIRST_LOOK 64 /* the pairs before the first check */
+#define OVERTIME 5    /* how many time budgets a comparison may use */
 
 struct pairing {
 	struct smi_run *run;
@@ -52,10 +51,13 @@ static void median_by_visit(double *medians, unsigned visits, struct smi_column 
 
 static double *room(const struct pairing *pairing)
 {
-	return selfmon_result_alloc(pairing->run->scratch, pairing->pairs + 1, sizeof(double));
+	return smi_arena_alloc(&pairing->run->scratch, pairing->pairs + 1, sizeof(double));
 }
 
-/* Two estimates of one overhead differ, and in every pair alike; so their mean serves both. */
+/*
+ * The two sides have separate estimates of the same overhead. Their difference would bias every
+ * pair alike, so both use the mean.
+ */
 static struct samples take_samples(const struct pairing *pairing, size_t index)
 {
 	struct samples samples = { { room(pairing), room(pairing) }, 0 };
@@ -120,7 +122,10 @@ static const char *stop_reason(const struct pairing *pairing, double budgets_spe
 										    : NULL;
 	if (row.low > limit || row.high < -limit || (row.low > -limit && row.high < limit))
 		return "converged";
-	/* To call a likely change the same for want of pairs is worse than to run late. */
+	/*
+	 * Running over the budget is better than calling a likely change the same for lack of
+	 * pairs.
+	 */
 	if (fabs(row.change) >= limit && row.low <= 0 && row.high >= 0)
 		return budgets_spent >= OVERTIME ? "time limit" : NULL;
 	return budgets_spent >= 1 ? "time limit" : NULL;
@@ -145,7 +150,9 @@ static void size_both(struct pairing *pairing)
 	smi_trial_restart(b, more <= 4 * fewer ? more : b->iterations);
 }
 
-/* A dear set-up buys longer visits, as far as the budget still gives the fewest pairs. */
+/*
+ * A benchmark with a slow set-up gets longer visits, as long as the budget still allows MIN_PAIRS.
+ */
 static uint64_t slice_ns(const struct pairing *pairing)
 {
 	double set_up = (double)(pairing->sides[0].set_up_ns + pairing->sides[1].set_up_ns);
@@ -155,14 +162,16 @@ static uint64_t slice_ns(const struct pairing *pairing)
 
 static void gather(struct pairing *pairing)
 {
-	uint64_t start = smi_now_ns();
+	uint64_t start = smi_clock_ns(CLOCK_MONOTONIC);
 	unsigned seed = (unsigned)start, look = FIRST_LOOK;
 	const char *stop = NULL;
 	double spent = 0;
 
 	size_both(pairing);
 	while (!stop && !has_failed(pairing)) {
-		/* A fixed order could keep step with a timer. */
+		/*
+		 * The order is random, as a fixed one could fall into step with a timer interrupt.
+		 */
 		unsigned first = (unsigned)rand_r(&seed) >> 8 & 1;
 		bool late = spent >= 1;
 
@@ -170,7 +179,8 @@ static void gather(struct pairing *pairing)
 		smi_trial_visit(&pairing->sides[first], slice_ns(pairing));
 		smi_trial_visit(&pairing->sides[!first], slice_ns(pairing));
 		pairing->pairs++;
-		spent = (double)(smi_now_ns() - start) / 1e9 / pairing->run->opts.seconds;
+		spent = (double)(smi_clock_ns(CLOCK_MONOTONIC) - start) / 1e9 /
+			pairing->run->opts.seconds;
 		if (has_failed(pairing) || (pairing->pairs < look && (spent < 1 || late)))
 			continue;
 		stop = stop_reason(pairing, spent);
@@ -196,7 +206,7 @@ static struct samples divide(const struct pairing *pairing, const struct selfmon
 {
 	struct samples samples = { { room(pairing), room(pairing) }, 0 };
 
-	for (int side = 0; side < 2 && !smi_result_check(pairing->run->scratch); side++)
+	for (int side = 0; side < 2 && !pairing->run->scratch.failed; side++)
 		for (unsigned i = 0; i < pairing->pairs; i++)
 			samples.sides[side][i] = selfmon_metric_value(
 				use->metric, columns[use->numerator].sides[side][i],
@@ -214,7 +224,7 @@ static void add_rows(const struct pairing *pairing, struct selfmon_comparison *c
 
 	for (size_t i = 0; i < result->event_count; i++) {
 		const struct selfmon_result_event *event = &result->events[i];
-		enum selfmon_status status = pairing->run->plan.statuses[i];
+		enum selfmon_status status = pairing->run->layout.statuses[i];
 		struct selfmon_comparison_row row = { name, event->name, event->unit,
 						      .decides = i == SMI_WALL,
 						      .remark = status ? selfmon_status_name(status)
@@ -249,23 +259,23 @@ static void keep_verdict(struct smi_trial *b, const struct selfmon_comparison_ro
 				selfmon_verdict_name(row->verdict));
 }
 
-static void pass_on_warnings(struct selfmon_result *store,
+static void pass_on_warnings(struct selfmon_comparison *comparison,
 			     const struct selfmon_result_benchmark *entry)
 {
 	if (entry->optimized_away)
-		selfmon_result_add_note(
-			store,
+		smi_comparison_note(
+			comparison,
 			"%s costs no more than an empty loop, so it was probably optimised away.",
 			entry->name);
 	if (entry->warning)
-		selfmon_result_add_note(store, "%s: %s", entry->name, entry->warning);
+		smi_comparison_note(comparison, "%s: %s", entry->name, entry->warning);
 }
 
 static void report(struct pairing *pairing, struct selfmon_comparison *comparison)
 {
-	struct selfmon_result *store = smi_comparison_store(comparison);
 	struct smi_trial *a = &pairing->sides[0], *b = &pairing->sides[1];
-	const char *name = selfmon_result_printf(store, "%s -> %s", a->entry.name, b->entry.name);
+	const char *name =
+		smi_arena_printf(&pairing->run->scratch, "%s -> %s", a->entry.name, b->entry.name);
 	size_t first = comparison->row_count;
 
 	add_rows(pairing, comparison, name);
@@ -275,12 +285,12 @@ static void report(struct pairing *pairing, struct selfmon_comparison *compariso
 		b->entry.name = selfmon_result_printf(pairing->run->result, "%s#2", a->entry.name);
 	smi_trial_summarize(a);
 	smi_trial_summarize(b);
-	selfmon_result_add_note(store,
-				"%s: %s after %u pairs; %llu disturbed rounds were discarded.",
-				name, b->entry.stop, pairing->pairs,
-				(unsigned long long)a->entry.discarded + b->entry.discarded);
-	pass_on_warnings(store, &a->entry);
-	pass_on_warnings(store, &b->entry);
+	smi_comparison_note(comparison,
+			    "%s: %s after %u pairs; %llu disturbed rounds were discarded.", name,
+			    b->entry.stop, pairing->pairs,
+			    (unsigned long long)a->entry.discarded + b->entry.discarded);
+	pass_on_warnings(comparison, &a->entry);
+	pass_on_warnings(comparison, &b->entry);
 }
 
 int smi_paired_compare(struct smi_run *run, const struct smi_case *a, const struct smi_case *b,

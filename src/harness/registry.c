@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "harness/cache.h"
 #include "harness/registry.h"
-#include "report/result.h"
+#include "result/result.h"
 
 static struct selfmon_bench_family *families, **families_end = &families;
 

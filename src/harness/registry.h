@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The registered families, and the benchmarks that they stand for. */
+/*
+ * The registered families, and their cases. A case is a family with one argument and thread count.
+ */
 #ifndef SMI_REGISTRY_H
 #define SMI_REGISTRY_H
 

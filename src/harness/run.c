@@ -2,14 +2,13 @@
 #include <errno.h>
 #include <regex.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "compare/compare.h"
 #include "harness/run.h"
-#include "report/compare.h"
-#include "report/result.h"
-#include "report/table.h"
+#include "result/result.h"
+#include "write/write.h"
 
 #define DEFAULT_PRECISION 0.005
 #define PROGRESS_INTERVAL_NS 100000000
@@ -66,12 +65,10 @@ int smi_run_open(struct smi_run *run, const struct selfmon_bench_opts *opts, dou
 {
 	int error;
 
-	*run = (struct smi_run){ .start_ns = smi_now_ns() };
+	*run = (struct smi_run){ .start_ns = smi_clock_ns(CLOCK_MONOTONIC) };
 	error = take_options(&run->opts, opts, default_seconds);
 	if (!error)
 		error = selfmon_result_new(&run->result);
-	if (!error)
-		error = selfmon_result_new(&run->scratch);
 	if (!error)
 		error = smi_topology_open(&run->topology, run->opts.cpus);
 	if (!error)
@@ -86,15 +83,14 @@ static int pin(struct smi_run *run)
 {
 	const char *place = "no";
 
-	/* Another machine's CPUs cannot be pinned to. */
+	/* With a topology that describes another machine, there are no CPUs to pin to. */
 	if (!run->opts.unpinned && run->topology.original) {
 		int error = smi_topology_pin(&run->topology, 0);
 
 		if (error)
 			return error;
 		run->pinned = true;
-		place = selfmon_result_printf(run->scratch, "CPU %u",
-					      run->topology.cpus[0]->os_index);
+		place = smi_arena_printf(&run->scratch, "CPU %u", run->topology.cpus[0]->os_index);
 	}
 	return selfmon_result_add_fact(run->result, "pinned", place);
 }
@@ -106,9 +102,9 @@ int smi_run_start(struct smi_run *run)
 	if (!error)
 		error = pin(run);
 	if (!error)
-		error = smi_plan_open(&run->plan, run->opts.events, run->result);
+		error = smi_layout_open(&run->layout, run->opts.events, run->result);
 	if (!error)
-		error = smi_meter_open(&run->meter, &run->plan);
+		error = smi_meter_open(&run->meter, &run->layout);
 	return error;
 }
 
@@ -116,17 +112,18 @@ int smi_run_close(struct smi_run *run, int error, struct selfmon_result **out)
 {
 	if (run->shown_ns)
 		fputs(CLEAR_LINE, stderr);
+	if (!error && run->scratch.failed)
+		error = smi_no_memory();
 	if (!error)
-		error = smi_result_check(run->scratch);
-	if (!error)
-		error = selfmon_result_add_self(run->result, smi_now_ns() - run->start_ns);
+		error = selfmon_result_add_self(run->result,
+						smi_clock_ns(CLOCK_MONOTONIC) - run->start_ns);
 	if (run->pinned)
 		smi_topology_unpin(&run->topology);
 	smi_evictor_close(&run->evictor);
 	smi_meter_close(&run->meter);
-	smi_plan_close(&run->plan);
+	smi_layout_close(&run->layout);
 	smi_topology_close(&run->topology);
-	selfmon_result_free(run->scratch);
+	smi_arena_free(&run->scratch);
 	if (out)
 		*out = error ? NULL : run->result;
 	if (error || !out)
@@ -136,19 +133,18 @@ int smi_run_close(struct smi_run *run, int error, struct selfmon_result **out)
 
 void smi_run_progress(struct smi_run *run, const char *name, double share_done)
 {
-	uint64_t now = smi_now_ns();
-	char line[128];
-	size_t width;
+	uint64_t now = smi_clock_ns(CLOCK_MONOTONIC);
+	struct smi_text line = { .arena = &run->scratch };
+	const char *text;
+	size_t columns;
 
 	if (!run->opts.progress || (run->shown_ns && now - run->shown_ns < PROGRESS_INTERVAL_NS))
 		return;
 	run->shown_ns = now;
-	/* A line that wraps cannot be taken back. */
-	width = smi_terminal_width(stderr);
-	snprintf(line, width < sizeof(line) ? width : sizeof(line), "%3d%% %s",
-		 (int)(share_done * 100), name);
-	for (char *at = line; *at; at++)
-		if ((unsigned char)*at < ' ' || (unsigned char)*at > '~')
-			*at = '?';
-	fprintf(stderr, CLEAR_LINE "%s", line);
+	smi_putf(&line, "%3d%% ", (int)(share_done * 100));
+	smi_put_name(&line, name, SMI_KEEP_PRINTABLE);
+	text = smi_text_take(&line);
+	/* A line that wraps cannot be cleared again. */
+	fprintf(stderr, CLEAR_LINE "%.*s",
+		(int)smi_text_fit(text, smi_terminal_width(STDERR_FILENO) - 1, &columns), text);
 }

@@ -3,6 +3,7 @@
 #ifndef SMI_RUN_H
 #define SMI_RUN_H
 
+#include "base/arena.h"
 #include "harness/registry.h"
 #include "harness/visit.h"
 
@@ -10,13 +11,12 @@ struct smi_run {
 	struct selfmon_bench_opts opts;
 	uint64_t start_ns;
 	struct selfmon_result *result;
-	struct selfmon_result
-		*scratch; /* only its memory is used, for all that ends with the run */
+	struct smi_arena scratch; /* for all that ends with the run */
 	struct smi_topology topology;
 	struct smi_case *cases;
 	size_t case_count;
 	bool pinned;
-	struct smi_plan plan;
+	struct smi_layout layout;
 	struct smi_meter meter;
 	struct smi_evictor evictor;
 	uint64_t shown_ns; /* when progress was last shown; or 0 */

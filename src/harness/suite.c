@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Runs many benchmarks. A machine's speed drifts over seconds, so they take turns in short visits:
- * each then samples the whole run instead of one moment of it.
+ * Running many benchmarks. A machine's speed drifts over seconds, so they take turns in short
+ * visits. Each then samples the whole run instead of one moment of it.
  */
 #include <errno.h>
 #include <math.h>
@@ -10,12 +10,12 @@
 #include "harness/column.h"
 
 #define DEFAULT_SECONDS 0.15
-#define ROUNDS 1000 /* in a whole budget */
+#define ROUNDS 1000 /* how many rounds fill the time budget */
 #define MIN_ROUND_NS 100000
-#define VISITS 16     /* in a whole budget */
-#define MIN_VISITS 10 /* before an interval is believed */
-#define SET_UP_COST 4 /* a visit measures for at least so many times its set-up */
-#define OVERTIME 10   /* budgets that may be spent on getting the fewest rounds */
+#define VISITS 16     /* how many visits fill it */
+#define MIN_VISITS 10 /* the visits before an interval is trusted */
+#define SET_UP_COST 4 /* a visit measures for at least this many times its set-up */
+#define OVERTIME 10   /* how many time budgets may go into SMI_MIN_ROUNDS rounds */
 
 static uint64_t budget_ns(const struct smi_run *run)
 {
@@ -88,8 +88,7 @@ static void take_turns(struct smi_run *run, struct smi_trial *trials)
 
 static int run_suite(struct smi_run *run)
 {
-	struct smi_trial *trials =
-		selfmon_result_alloc(run->scratch, run->case_count, sizeof(*trials));
+	struct smi_trial *trials = smi_arena_alloc(&run->scratch, run->case_count, sizeof(*trials));
 	uint64_t round_ns = budget_ns(run) / ROUNDS;
 	int error = trials ? smi_run_start(run) : -ENOMEM;
 

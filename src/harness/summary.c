@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* A trial as a benchmark of the result, with all that a reader should be warned of. */
+/* Turning a trial into a benchmark of the result, with its warnings. */
 #include <math.h>
 
+#include "compare/compare.h"
 #include "harness/column.h"
-#include "report/compare.h"
-#include "report/result.h"
-#include "report/table.h"
+#include "result/result.h"
+#include "write/write.h"
 
 void smi_figure_add(struct selfmon_result *result, struct selfmon_result_benchmark *entry,
 		    const char *name, double value)
@@ -15,7 +15,7 @@ void smi_figure_add(struct selfmon_result *result, struct selfmon_result_benchma
 				: NULL;
 
 	if (figure)
-		*figure = (struct selfmon_result_figure){ name, value };
+		*figure = (struct selfmon_result_figure){ .name = name, .value = value };
 }
 
 static void warn(struct smi_trial *trial, const char *sentence)
@@ -42,13 +42,13 @@ static void add_threads(struct smi_trial *trial, size_t column)
 		struct smi_column own = smi_column_take(trial, column, thread + 1);
 
 		add_event_figure(trial, column,
-				 selfmon_result_printf(trial->run->scratch, "in thread %u", thread),
+				 smi_arena_printf(&trial->run->scratch, "in thread %u", thread),
 				 smi_column_estimate(&own).value);
 		smi_column_free(&own);
 	}
 }
 
-/* A median hides a cost that few rounds meet, such as the growth of a vector. */
+/* A median hides a cost that only a few rounds have, such as the growth of a vector. */
 static void add_mean(struct smi_trial *trial, size_t column, const struct smi_column *sorted)
 {
 	struct selfmon_result *result = trial->run->result;
@@ -72,17 +72,20 @@ static void add_mean(struct smi_trial *trial, size_t column, const struct smi_co
 static void add_pace(struct smi_trial *trial)
 {
 	size_t count = trial->rounds.count;
-	double *paces = selfmon_result_alloc(trial->run->scratch, count, sizeof(*paces));
+	double *paces = smi_arena_alloc(&trial->run->scratch, count, sizeof(*paces));
 
 	if (!paces)
 		return;
 	for (size_t i = 0; i < count; i++)
 		paces[i] = trial->rounds.items[i].pace;
 	smi_stats_sort(paces, count);
-	add_event_figure(trial, SMI_WALL, SMI_FIGURE_PACE, smi_stats_quantile(paces, count, 0.5));
+	trial->entry.pace_ns = count ? smi_stats_quantile(paces, count, 0.5) : 0;
 }
 
-/* Only the instructions can tell a body of one cycle from none. */
+/*
+ * Time cannot tell a body of one cycle from an empty one, so instructions decide where they are
+ * counted.
+ */
 static void check_body(struct smi_trial *trial, size_t column, const struct smi_column *sorted)
 {
 	double low = smi_stats_quantile(sorted->values, sorted->count, 0.2);
@@ -90,7 +93,7 @@ static void check_body(struct smi_trial *trial, size_t column, const struct smi_
 	if (column == SMI_WALL)
 		trial->entry.optimized_away =
 			low < 0.5 * sorted->loop + 0.05 * (sorted->overhead - sorted->loop);
-	else if ((int)column == trial->run->plan.instructions)
+	else if ((int)column == trial->run->layout.instructions)
 		trial->entry.optimized_away = trial->entry.series[column].median < 0.5;
 }
 
@@ -129,7 +132,7 @@ static void add_series(struct smi_trial *trial, size_t index, struct smi_column 
 		check_rounds(trial, column);
 	check_body(trial, index, column);
 	add_mean(trial, index, column);
-	add_event_figure(trial, index, SMI_FIGURE_SUBTRACTED, column->overhead);
+	series->subtracted = column->overhead;
 	if (trial->entry.threads > 1)
 		add_threads(trial, index);
 }
@@ -139,7 +142,7 @@ static void add_column(struct smi_trial *trial, size_t index)
 	struct selfmon_result_series *series = &trial->entry.series[index];
 	struct smi_column column;
 
-	series->status = trial->run->plan.statuses[index];
+	series->status = trial->run->layout.statuses[index];
 	if (series->status != SELFMON_EXACT)
 		return;
 	column = smi_column_take(trial, index, 0);

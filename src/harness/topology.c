@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "harness/topology.h"
 
-/* What orders the CPUs, most telling first. The lowest comes first. */
+/* The keys by which CPUs are sorted, the most important first. Lower values come first. */
 enum {
 	SIBLING,  /* the allowed CPUs before it in its core */
 	SLOWNESS, /* the kind of core, negated: hwloc ranks the fastest highest */
@@ -56,8 +56,8 @@ static int sibling(hwloc_topology_t hwloc, hwloc_const_bitmap_t allowed, hwloc_o
 }
 
 /*
- * The first thread stays where the scheduler put it, if that is a core of the fastest kind: runs
- * that were started together then do not all pick the same one.
+ * The first thread stays on the CPU where the scheduler put it, if that is of the fastest kind.
+ * Runs that were started together then do not all pick the same CPU.
  */
 static hwloc_obj_t choose_home(const struct smi_topology *topology, hwloc_const_bitmap_t allowed)
 {

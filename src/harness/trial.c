@@ -3,15 +3,17 @@
 #include <string.h>
 
 #include "harness/trial.h"
-#include "report/result.h"
+#include "result/result.h"
 
-#define WARM_UP_NS 3000000       /* the least, in a benchmark's first visit */
-#define LONG_ROUND_NS 20000000   /* such a round warms itself up */
-#define FREQUENT_PAUSES_NS 50000 /* between two */
+#define WARM_UP_NS 3000000       /* the shortest warm-up, in a benchmark's first visit */
+#define LONG_ROUND_NS 20000000   /* a round this long needs no warm-up */
+#define FREQUENT_PAUSES_NS 50000 /* pauses closer than this are frequent */
 #define MAX_ITERATIONS ((uint64_t)1 << 40)
-/* Threads take tens of microseconds to meet. */
+/*
+ * Rounds with several threads are this much longer, as threads take tens of microseconds to meet.
+ */
 #define TEAM_ROUND_FACTOR 4
-/* Two system calls cost about so many times as much as a pause without them. */
+/* A pause that makes two system calls costs about this many times as much as one without. */
 #define PLAIN_SHRINK 64
 
 enum phase {
@@ -50,37 +52,37 @@ int smi_trial_init(struct smi_trial *trial, struct smi_run *run, const struct sm
 
 static void add_lane(struct smi_trial *trial, struct smi_lane lane)
 {
-	struct smi_lane *added =
-		SELFMON_RESULT_APPEND(trial->run->scratch, trial->lanes, trial->lane_count);
+	struct smi_lane *added = SMI_APPEND(&trial->run->scratch, trial->lanes, trial->lane_count);
 
 	if (added)
 		*added = lane;
 }
 
 /*
- * Each PMU group has a lane. Software events ride along, as reading them at a round's edges costs
- * the body nothing; but reading them at frequent pauses would, so they then get their own.
+ * Each batch of hardware events gets a lane. Software events are counted in those same lanes, as
+ * reading them before and after a round does not disturb the body. Reading them at frequent pauses
+ * would, so they then get lanes of their own.
  */
 static void lay_lanes(struct smi_trial *trial, bool frequent_pauses)
 {
-	const struct smi_plan *plan = &trial->run->plan;
+	const struct smi_layout *layout = &trial->run->layout;
 	uint64_t software = 0, along;
 
-	for (size_t i = 0; i < plan->source_count; i++)
-		if (plan->sources[i].kind != SMI_SOURCE_PMU)
+	for (size_t i = 0; i < layout->batch_count; i++)
+		if (layout->batches[i].kind != SMI_BATCH_PMU)
 			software |= (uint64_t)1 << i;
 	along = frequent_pauses ? 0 : software;
-	for (size_t i = 0; i < plan->source_count; i++)
-		if (plan->sources[i].kind == SMI_SOURCE_PMU)
+	for (size_t i = 0; i < layout->batch_count; i++)
+		if (layout->batches[i].kind == SMI_BATCH_PMU)
 			add_lane(trial, (struct smi_lane){ along | (uint64_t)1 << i, 1, true });
 	if (!trial->lane_count)
 		add_lane(trial, (struct smi_lane){ along, 1, true });
 	SMI_FOR_EACH_BIT(i, software & ~along)
-		add_lane(trial,
-			 (struct smi_lane){ (uint64_t)1 << i,
-					    plan->sources[i].kind == SMI_SOURCE_PLAIN ? PLAIN_SHRINK
-										      : 1,
-					    false });
+		add_lane(trial, (struct smi_lane){ (uint64_t)1 << i,
+						   layout->batches[i].kind == SMI_BATCH_PLAIN
+							   ? PLAIN_SHRINK
+							   : 1,
+						   false });
 }
 
 struct smi_order smi_trial_order(const struct smi_trial *trial, size_t lane)
@@ -88,10 +90,13 @@ struct smi_order smi_trial_order(const struct smi_trial *trial, size_t lane)
 	unsigned shrink = trial->lanes[lane].shrink;
 
 	return (struct smi_order){ (trial->iterations + shrink - 1) / shrink,
-				   trial->lanes[lane].sources };
+				   trial->lanes[lane].batches };
 }
 
-/* One full round proves nothing: it may have been the first to touch memory, or been preempted. */
+/*
+ * Grows the round until it is long enough. That has to hold for several rounds, as one may have
+ * been slow from touching new memory or from being preempted.
+ */
 static bool is_sized(struct course *course, const struct smi_round *done, uint64_t now)
 {
 	struct smi_trial *trial = course->trial;
@@ -111,11 +116,10 @@ static bool is_sized(struct course *course, const struct smi_round *done, uint64
 void smi_trial_keep(struct smi_trial *trial, struct smi_rounds *rounds,
 		    const struct smi_round *round, size_t lane, size_t rows)
 {
-	struct selfmon_result *scratch = trial->run->scratch;
-	size_t cells = rows * trial->run->plan.column_count;
-	double *values = selfmon_result_alloc(scratch, cells, sizeof(*values));
-	struct smi_round *kept =
-		values ? SELFMON_RESULT_APPEND(scratch, rounds->items, rounds->count) : NULL;
+	struct smi_arena *scratch = &trial->run->scratch;
+	size_t cells = rows * trial->run->layout.column_count;
+	double *values = smi_arena_alloc(scratch, cells, sizeof(*values));
+	struct smi_round *kept = values ? SMI_APPEND(scratch, rounds->items, rounds->count) : NULL;
 
 	if (!kept)
 		return;
@@ -144,7 +148,10 @@ static struct smi_order size(struct course *course, const struct smi_round *done
 	return trial->lane_count ? start_measuring(course, now) : (struct smi_order){ 0 };
 }
 
-/* Another benchmark has had the caches and the branch predictor since the last visit. */
+/*
+ * Each visit warms up again, as another benchmark has used the caches and the branch predictor
+ * meanwhile.
+ */
 static struct smi_order warm(struct course *course, const struct smi_round *done, uint64_t now)
 {
 	struct smi_order order = smi_trial_order(course->trial, 0);
@@ -174,7 +181,7 @@ static struct smi_order measure(struct course *course, const struct smi_round *d
 static struct smi_order direct(void *context, const struct smi_round *done)
 {
 	struct course *course = context;
-	uint64_t now = smi_now_ns();
+	uint64_t now = smi_clock_ns(CLOCK_MONOTONIC);
 
 	course->end_ns = now;
 	if (!done)
@@ -215,7 +222,7 @@ void smi_trial_visit(struct smi_trial *trial, uint64_t slice_ns)
 	struct course course = { trial, trial->lane_count ? WARMING : SIZING,
 				 .slice_ns = slice_ns };
 	struct smi_visit visit = smi_trial_new_visit(trial);
-	uint64_t start = smi_now_ns(), inside, outside;
+	uint64_t start = smi_clock_ns(CLOCK_MONOTONIC), inside, outside;
 
 	visit.function = trial->family->function;
 	visit.argument = trial->entry.argument;
@@ -225,12 +232,12 @@ void smi_trial_visit(struct smi_trial *trial, uint64_t slice_ns)
 	visit.context = &course;
 	smi_visit_run(&visit);
 	inside = course.end_ns - course.start_ns;
-	outside = smi_now_ns() - start - inside;
+	outside = smi_clock_ns(CLOCK_MONOTONIC) - start - inside;
 	trial->spent_ns += inside;
 	if (outside < trial->set_up_ns)
 		trial->set_up_ns = outside;
 	take_remarks(trial, &visit);
-	if (smi_result_check(trial->run->scratch) || smi_result_check(trial->run->result))
+	if (trial->run->scratch.failed || smi_result_check(trial->run->result))
 		trial->entry.error = "memory ran out";
 	if (!trial->entry.error)
 		smi_trial_control(trial);

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* A trial is one benchmark's rounds, gathered over its visits. */
+/* A trial holds one benchmark's rounds, gathered over all its visits. */
 #ifndef SMI_TRIAL_H
 #define SMI_TRIAL_H
 
 #include "harness/run.h"
 
-/* The sources that are counted together, in rounds of their own. Lanes take turns. */
+/*
+ * A lane is a choice of batches that are counted in the same round. Rounds go through the lanes in
+ * turn.
+ */
 struct smi_lane {
-	uint64_t sources;
+	uint64_t batches;
 	unsigned shrink; /* its rounds have this many times fewer iterations */
 	bool timed;      /* its wall time is used */
 };
@@ -17,11 +20,12 @@ struct smi_rounds {
 	size_t count;
 };
 
-/* The rounds that tell the harness's own cost. */
+/* The kinds of control round, which measure the harness's own cost. */
 enum smi_control {
-	SMI_CONTROL_EMPTY,   /* the empty loop, as long as the benchmark's */
-	SMI_CONTROL_SHORT,   /* with an iteration for each of its pauses */
-	SMI_CONTROL_PAUSING, /* the same with a pause */
+	SMI_CONTROL_EMPTY, /* the empty loop, as long as the benchmark's */
+	/* the empty loop, with one iteration for each of the benchmark's pauses */
+	SMI_CONTROL_SHORT,
+	SMI_CONTROL_PAUSING, /* that loop again, with a pause in it */
 	SMI_CONTROLS
 };
 
@@ -37,7 +41,7 @@ struct smi_trial {
 	size_t lane_count;
 
 	struct smi_rounds rounds, controls[SMI_CONTROLS];
-	size_t blocked; /* of the rounds */
+	size_t blocked; /* how many of the rounds blocked */
 	double pauses;  /* per iteration, in the first round that had any */
 	unsigned visits;
 	uint64_t spent_ns;  /* in the loop */
@@ -57,10 +61,10 @@ void smi_trial_visit(struct smi_trial *trial, uint64_t slice_ns);
 /* Drops the rounds so far, and gives later ones this many iterations. */
 void smi_trial_restart(struct smi_trial *trial, uint64_t iterations);
 
-/* A visit of this trial with nothing to say what is run or measured. */
+/* Returns a visit for this trial. The caller still has to say what to run and who directs it. */
 struct smi_visit smi_trial_new_visit(const struct smi_trial *trial);
 
-/* The order for a round in a lane. */
+/* Returns the iterations and batches for a round in a lane. */
 struct smi_order smi_trial_order(const struct smi_trial *trial, size_t lane);
 
 /* Adds a copy of a round, with so many rows of values. */

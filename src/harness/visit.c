@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "harness/visit.h"
 
-/* A few hundred microseconds, in which a sleeping thread wakes. */
+/* This spins for a few hundred microseconds, which is long enough for a sleeping thread to wake. */
 #define SPINS_BEFORE_YIELD (1 << 19)
 
 void smi_visit_fail(struct smi_visit *visit, const char *reason, bool skipped)
@@ -35,7 +35,7 @@ static uint64_t first_start(const struct smi_visit *visit)
 /* Threads that share a CPU take turns, so the time is that from the first start to the last end. */
 static struct smi_round combine(struct smi_visit *visit)
 {
-	size_t columns = visit->meter->plan->column_count;
+	size_t columns = visit->meter->layout->column_count;
 	double iterations = (double)visit->order.iterations, wall = 0;
 	struct smi_round round = { .values = visit->values };
 	uint64_t first = first_start(visit);
@@ -96,7 +96,10 @@ struct smi_order smi_visit_meet(struct selfmon_bench *bench)
 		visit->generation++;
 		pthread_cond_broadcast(&visit->turn);
 	}
-	/* A thread that failed in a round still comes here; one that has left never will. */
+	/*
+	 * A thread that failed in a round still comes here. One that has left its function never
+	 * will.
+	 */
 	while (generation == visit->generation && !visit->deserted)
 		pthread_cond_wait(&visit->turn, &visit->lock);
 	if (generation != visit->generation)
@@ -115,7 +118,7 @@ void smi_visit_line_up(struct smi_visit *visit)
 			sched_yield();
 }
 
-/* The others leave their loops when their rounds end. */
+/* Notes that a thread has left for good. The others leave their loops when their rounds end. */
 static void desert(struct smi_visit *visit, const char *reason)
 {
 	smi_visit_fail(visit, reason, false);
@@ -155,7 +158,7 @@ static void *helper(void *argument)
 	struct smi_visit *visit = bench->visit;
 
 	if ((visit->pinned && smi_topology_pin(visit->topology, bench->thread)) ||
-	    smi_meter_open(bench->meter, visit->meter->plan))
+	    smi_meter_open(bench->meter, visit->meter->layout))
 		desert(visit, selfmon_last_error());
 	else if (all_started(visit))
 		call(bench);
@@ -196,7 +199,7 @@ static void run_team(struct smi_visit *visit)
 
 void smi_visit_run(struct smi_visit *visit)
 {
-	size_t cells = (visit->threads + 1) * visit->meter->plan->column_count;
+	size_t cells = (visit->threads + 1) * visit->meter->layout->column_count;
 
 	pthread_mutex_init(&visit->lock, NULL);
 	pthread_cond_init(&visit->turn, NULL);

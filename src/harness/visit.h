@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A visit is one call of a benchmark's function on each of its threads. Its loop runs the rounds
- * that a director orders, one at a time.
+ * A visit is one call of a benchmark's function on each of its threads. Between rounds, a callback
+ * called the director gives an order, which says what the next round is to be.
  */
 #ifndef SMI_VISIT_H
 #define SMI_VISIT_H
@@ -17,7 +17,7 @@
 
 struct smi_order {
 	uint64_t iterations; /* 0 ends the loop */
-	uint64_t sources;    /* as for smi_meter_select() */
+	uint64_t batches;    /* as for smi_meter_select() */
 };
 
 /* What a round gave. */
@@ -37,7 +37,10 @@ struct smi_round {
 	unsigned lane, visit;
 };
 
-/* done is NULL before the first round, and its values last for the call. Any thread may call it. */
+/*
+ * done is the round that has just ended, or NULL before the first. Its values are valid only during
+ * the call. Any of the threads may make the call.
+ */
 typedef struct smi_order smi_director(void *context, const struct smi_round *done);
 
 struct smi_visit {
@@ -62,7 +65,7 @@ struct smi_visit {
 	pthread_mutex_t lock;
 	pthread_cond_t turn;
 	unsigned started, waiting, generation;
-	bool deserted; /* a thread will never come */
+	bool deserted; /* a thread has left and will not come again */
 	atomic_uint ready;
 	struct smi_order order;
 	double *values;
@@ -96,7 +99,7 @@ struct selfmon_bench {
 /* Runs the function on the caller and on threads - 1 more. Then look at visit->failure. */
 void smi_visit_run(struct smi_visit *visit);
 
-/* Keeps the first failure. The loops end at the next meeting. */
+/* Records a failure, unless there is one already. The loops end after the current round. */
 void smi_visit_fail(struct smi_visit *visit, const char *reason, bool skipped);
 
 /* Waits until every thread has ended its round, and returns the next order. */

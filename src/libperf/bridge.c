@@ -11,7 +11,7 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "base/thread.h"
-#include "counter/shared.h"
+#include "counter/counter.h"
 #include "event/event.h"
 
 #include <selfmon/libperf.h>
@@ -30,8 +30,8 @@ static bool is_descriptor_of(struct perf_evsel *evsel, int fd)
 	struct perf_counts_values counts = { .id = 0 };
 	uint64_t id;
 
-	return !perf_evsel__read(evsel, 0, 0, &counts) && !ioctl(fd, PERF_EVENT_IOC_ID, &id) &&
-	       id == counts.id;
+	return !perf_evsel__read(evsel, 0, 0, &counts) &&
+	       !ioctl(fd, (smi_ioctl_request)PERF_EVENT_IOC_ID, &id) && id == counts.id;
 }
 
 /*

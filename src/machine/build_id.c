@@ -3,9 +3,9 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/sysfs.h"
 #include "machine/elf_file.h"
 #include "machine/parse.h"
@@ -14,7 +14,7 @@ int smi_build_id_from_notes(char **out, int fd)
 {
 	uint8_t notes[8192];
 	const uint8_t *id = NULL;
-	ssize_t got = fd < 0 ? fd : TEMP_FAILURE_RETRY(read(fd, notes, sizeof(notes)));
+	ssize_t got = fd < 0 ? fd : SMI_RETRY(read(fd, notes, sizeof(notes)));
 	size_t size = got > 0 ? smi_parse_build_id(notes, (size_t)got, &id) : 0;
 
 	if (fd < 0)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "arch/registers.h"
+#include "base/file.h"
 #include "base/sysfs.h"
 #include "machine/machine.h"
 #include "machine/process.h"
@@ -31,7 +32,7 @@ static ssize_t read_image(struct smi_image *image, uint64_t offset, void *buffer
 
 	if (fd < 0)
 		return fd;
-	got = TEMP_FAILURE_RETRY(pread(fd, buffer, size, (off_t)offset));
+	got = SMI_RETRY(pread(fd, buffer, size, (off_t)offset));
 	if (got < 0)
 		got = smi_fail(errno, "cannot read %s: %m", image->origin.path);
 	else if (!got)
@@ -48,7 +49,10 @@ ssize_t smi_mapping_read(const struct smi_mapping *mapping, uint64_t address, vo
 			  buffer, at_most(size, mapping->map.end - address));
 }
 
-/* Code outside any ELF file is taken to be like the lowest ELF file: as a rule, the executable. */
+/*
+ * Code outside any ELF file is assumed to have the word size of the lowest ELF file, usually the
+ * executable.
+ */
 static void find_word_size(struct selfmon_machine *machine, const struct smi_mapping *mapping,
 			   struct request *request)
 {
@@ -118,7 +122,7 @@ static ssize_t read_kcore(const struct request *request)
 	smi_elf_segments(&core, &segments, "/proc/kcore");
 	size = place_in(&segments, request->address, request->size, &offset);
 	if (size)
-		got = TEMP_FAILURE_RETRY(pread(fd, request->buffer, size, (off_t)offset));
+		got = SMI_RETRY(pread(fd, request->buffer, size, (off_t)offset));
 	free(segments.items);
 	smi_elf_close(&core);
 	return got;

@@ -7,12 +7,17 @@
 #include <unistd.h>
 
 enum {
-	/* The descriptors are the host's. Files beyond this many are found again when needed. */
+	/*
+	 * Descriptors count against the program's limit, so files beyond this many are reopened
+	 * when needed.
+	 */
 	MAX_HELD = 128,
 	TICK_NS = 10000000
 };
 
-/* File times move by ticks, so a file written just now can be written again without a trace. */
+/*
+ * File times advance in ticks, so a file that was just written can change again with the same time.
+ */
 static bool is_young(const struct stat *info)
 {
 	struct timespec now;
@@ -68,7 +73,7 @@ bool smi_image_changed(struct smi_image *image)
 /* Takes over fd. */
 static void read_header(struct smi_image *image, int fd)
 {
-	struct smi_table *pool = &image->images->pool;
+	struct smi_hashmap *pool = &image->images->pool;
 	bool young = !image->in_memory && is_young(&image->identity);
 	const char *pooled;
 	struct smi_elf file;
@@ -103,11 +108,11 @@ static bool same_file(const void *value, const void *key)
 	       a->minor == b->minor && a->build_id == b->build_id;
 }
 
-static struct smi_image *create(struct smi_images *images, struct smi_slot *slot, uint64_t hash)
+static struct smi_image *create(struct smi_images *images, struct smi_hashed *slot, uint64_t hash)
 {
 	struct smi_image *image = calloc(1, sizeof(*image));
 
-	if (!image || (!slot && smi_table_add(&images->current, hash, image))) {
+	if (!image || (!slot && smi_hashmap_add(&images->current, hash, image))) {
 		free(image);
 		return NULL;
 	}
@@ -123,7 +128,7 @@ struct smi_image *smi_images_get(struct smi_images *images, pid_t pid,
 				 const struct selfmon_map *map)
 {
 	uint64_t hash = (uintptr_t)map->path + map->inode;
-	struct smi_slot *slot = smi_table_find(&images->current, hash, same_file, map);
+	struct smi_hashed *slot = smi_hashmap_find(&images->current, hash, same_file, map);
 	struct smi_image *image = slot ? slot->value : NULL;
 	struct stat info;
 	int fd;
@@ -225,6 +230,6 @@ void smi_images_free(struct smi_images *images)
 		images->all = image->next;
 		free_image(image);
 	}
-	smi_table_free(&images->current, NULL);
-	smi_table_free(&images->pool, free);
+	smi_hashmap_free(&images->current, NULL);
+	smi_hashmap_free(&images->pool, free);
 }

@@ -8,10 +8,10 @@
 #include "base/descriptor.h"
 #include "machine/elf_file.h"
 
-/* The images of a family of machines. Starts as zeroes. */
+/* The images of a family of machines. Start it zeroed. */
 struct smi_images {
-	struct smi_table pool;    /* every string that is handed out */
-	struct smi_table current; /* the latest image of each file */
+	struct smi_hashmap pool;    /* every string that is handed out */
+	struct smi_hashmap current; /* the latest image of each file */
 	struct smi_image *all;
 	unsigned held; /* descriptors that images keep open */
 };
@@ -25,7 +25,7 @@ struct smi_image {
 	pid_t pid;
 	struct smi_descriptor held; /* the file, so that it may be deleted; or none */
 	struct stat identity;
-	bool young;     /* too new for its time to tell versions apart; its build ID must */
+	bool young;     /* too new for its time to tell versions apart, so the build ID is used */
 	bool in_memory; /* held is a copy of the mappings, loaded at copy_bias */
 	uint64_t copy_bias;
 

@@ -96,7 +96,7 @@ static int open_file(const struct smi_jit *jit, pid_t pid, struct stat *info)
 	return fd >= 0 ? fd : open_trusted(jit, AT_FDCWD, path, info);
 }
 
-static int load(struct smi_jit *jit, int fd, pid_t pid, struct smi_table *pool)
+static int load(struct smi_jit *jit, int fd, pid_t pid, struct smi_hashmap *pool)
 {
 	char path[48];
 
@@ -106,13 +106,13 @@ static int load(struct smi_jit *jit, int fd, pid_t pid, struct smi_table *pool)
 	return smi_jit_read(&jit->symbols, fd);
 }
 
-int smi_jit_update(struct smi_jit *jit, pid_t pid, struct smi_table *pool)
+int smi_jit_update(struct smi_jit *jit, pid_t pid, struct smi_hashmap *pool)
 {
-	uint64_t epoch = smi_pace_epoch(&jit->pace);
+	uint64_t epoch = smi_recheck_epoch(&jit->recheck);
 	struct stat info;
 	int fd, result = 0;
 
-	if (!pid || jit->checked == epoch || !smi_pace_can_reread(&jit->pace))
+	if (!pid || jit->checked == epoch || !smi_recheck_can_reread(&jit->recheck))
 		return 0;
 	jit->checked = epoch;
 	if (!jit->known)
@@ -124,6 +124,6 @@ int smi_jit_update(struct smi_jit *jit, pid_t pid, struct smi_table *pool)
 		jit->identity = info;
 		close(fd);
 	}
-	smi_pace_charge(&jit->pace);
+	smi_recheck_charge(&jit->recheck);
 	return result;
 }

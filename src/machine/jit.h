@@ -5,14 +5,14 @@
 
 #include <sys/stat.h>
 
-#include "machine/pace.h"
+#include "machine/recheck.h"
 #include "machine/symbols.h"
 
-/* Starts as zeroes. */
+/* Start it zeroed. */
 struct smi_jit {
-	struct smi_pace pace;
+	struct smi_recheck recheck;
 	uint64_t checked; /* epoch */
-	bool known;       /* the three facts below have been sought */
+	bool known;       /* the three fields below have been looked up */
 	pid_t own_pid;    /* as the process knows itself, in its container */
 	uid_t owner;
 	time_t started;
@@ -23,7 +23,7 @@ struct smi_jit {
 };
 
 /* Reads the file if it is new or has changed. The table is kept when the file goes. */
-int smi_jit_update(struct smi_jit *jit, pid_t pid, struct smi_table *pool);
+int smi_jit_update(struct smi_jit *jit, pid_t pid, struct smi_hashmap *pool);
 
 /* Adds the lines of a file to a table, and finishes it. */
 int smi_jit_read(struct smi_symbols *symbols, int fd);

@@ -9,7 +9,7 @@
 #include "machine/parse.h"
 
 enum {
-	NOT_CODE = UINT16_MAX, /* the group of a symbol that serves only as a bound */
+	NOT_CODE = UINT16_MAX, /* marks a symbol that only ends the one before it */
 	SMALLEST_PAGE = 4096,
 	LARGEST_FUNCTION = 65536,
 	MODULES_CHECK_NS = 500000
@@ -17,7 +17,7 @@ enum {
 
 struct reading {
 	struct smi_kernel *kernel;
-	struct smi_table *pool;
+	struct smi_hashmap *pool;
 	size_t group;    /* of the last module symbol */
 	unsigned zeroes; /* functions without an address */
 };
@@ -122,7 +122,7 @@ static void set_sizes(struct smi_kernel *kernel)
 }
 
 int smi_kernel_read_symbols(struct smi_kernel *kernel, int fd, const char *path,
-			    struct smi_table *pool)
+			    struct smi_hashmap *pool)
 {
 	struct reading reading = { .kernel = kernel, .pool = pool };
 	int result = fd < 0 ? fd : smi_read_saved_lines(fd, add_line, &reading);
@@ -152,12 +152,12 @@ void smi_kernel_unload(struct smi_kernel *kernel)
 	kernel->loaded = false;
 }
 
-static bool modules_changed(struct smi_kernel *kernel, struct smi_table *pool)
+static bool modules_changed(struct smi_kernel *kernel, struct smi_hashmap *pool)
 {
 	smi_maps now = { 0 };
 	bool changed;
 
-	if (smi_now_ns() < kernel->modules_due_ns)
+	if (smi_clock_ns(CLOCK_MONOTONIC) < kernel->modules_due_ns)
 		return false;
 	changed = !smi_kernel_list(&now, pool) && now.count != kernel->listed;
 	for (size_t i = 1; !changed && i < now.count && i < kernel->listed; i++) {
@@ -166,12 +166,12 @@ static bool modules_changed(struct smi_kernel *kernel, struct smi_table *pool)
 		changed = a->start != b->start || a->path != b->path || a->build_id != b->build_id;
 	}
 	/* Each module costs a file to read, so the more there are, the rarer the check. */
-	kernel->modules_due_ns = smi_now_ns() + MODULES_CHECK_NS * now.count;
+	kernel->modules_due_ns = smi_clock_ns(CLOCK_MONOTONIC) + MODULES_CHECK_NS * now.count;
 	free(now.items);
 	return changed;
 }
 
-int smi_kernel_update(struct smi_kernel *kernel, uint64_t address, struct smi_table *pool)
+int smi_kernel_update(struct smi_kernel *kernel, uint64_t address, struct smi_hashmap *pool)
 {
 	const struct selfmon_map *text = kernel->maps.items;
 	int fd, result;
@@ -205,7 +205,7 @@ static const struct selfmon_map *nearest_map(const smi_maps *maps, uint64_t addr
 	return best;
 }
 
-int smi_kernel_resolve(struct smi_kernel *kernel, struct smi_table *pool,
+int smi_kernel_resolve(struct smi_kernel *kernel, struct smi_hashmap *pool,
 		       struct selfmon_location *location)
 {
 	uint64_t address = location->address;

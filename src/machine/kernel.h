@@ -4,11 +4,11 @@
 #define SMI_MACHINE_KERNEL_H
 
 #include "machine/image.h"
-#include "machine/pace.h"
+#include "machine/recheck.h"
 
 typedef SMI_ARRAY(struct selfmon_map) smi_maps;
 
-/* Starts as zeroes. */
+/* Start it zeroed. */
 struct smi_kernel {
 	bool loaded;
 	smi_maps maps; /* the kernel, then the modules; a symbol's group is an index */
@@ -24,19 +24,19 @@ struct smi_kernel {
 };
 
 /* Adds the running kernel's map, without its range, then each module's under its "[name]". */
-int smi_kernel_list(smi_maps *maps, struct smi_table *pool);
+int smi_kernel_list(smi_maps *maps, struct smi_hashmap *pool);
 
 /* Lists the maps as selfmon_machine_for_each_kernel_map() visits them. */
-int smi_kernel_describe(smi_maps *maps, struct smi_table *pool);
+int smi_kernel_describe(smi_maps *maps, struct smi_hashmap *pool);
 
 /* Reads a kallsyms file for a kernel that has its first map. path is for messages. */
 int smi_kernel_read_symbols(struct smi_kernel *kernel, int fd, const char *path,
-			    struct smi_table *pool);
+			    struct smi_hashmap *pool);
 
 /* Loads the running kernel, or loads it again if address may lie in a module that has changed. */
-int smi_kernel_update(struct smi_kernel *kernel, uint64_t address, struct smi_table *pool);
+int smi_kernel_update(struct smi_kernel *kernel, uint64_t address, struct smi_hashmap *pool);
 
-int smi_kernel_resolve(struct smi_kernel *kernel, struct smi_table *pool,
+int smi_kernel_resolve(struct smi_kernel *kernel, struct smi_hashmap *pool,
 		       struct selfmon_location *location);
 void smi_kernel_unload(struct smi_kernel *kernel);
 

@@ -17,7 +17,7 @@
 
 struct listing {
 	smi_maps *maps;
-	struct smi_table *pool;
+	struct smi_hashmap *pool;
 };
 
 static int add_map(const struct listing *listing, const char *name, struct smi_named_range range,
@@ -60,7 +60,7 @@ static int read_optional(int fd, int (*visit)(char *line, void *context), void *
 	return result < 0 ? smi_fail(-result, "cannot list the kernel's maps: %m") : 0;
 }
 
-int smi_kernel_list(smi_maps *maps, struct smi_table *pool)
+int smi_kernel_list(smi_maps *maps, struct smi_hashmap *pool)
 {
 	struct listing listing = { maps, pool };
 	int result = add_map(&listing, "[kernel.kallsyms]",
@@ -91,7 +91,7 @@ static int find_text(char *line, void *context)
 	return 1;
 }
 
-/* Gives a file's path to the module that it holds: "snd-pcm.ko.xz" holds "[snd_pcm]". */
+/* Gives a file's path to the module in it. For example, "snd-pcm.ko.xz" holds "[snd_pcm]". */
 static int claim(const struct listing *listing, const char *const *names, const FTSENT *file)
 {
 	const char *suffix = strstr(file->fts_name, ".ko");
@@ -140,17 +140,24 @@ static int find_module_files(const struct listing *listing)
 	return result;
 }
 
-/* Hidden addresses are all 0; reserved[0] then keeps the order. */
-static int by_start(const void *left, const void *right)
+/* This sort is stable, as addresses that are hidden are all 0. The kernel goes after its equals. */
+static void sort_by_start(struct selfmon_map *items, size_t count)
 {
-	const struct selfmon_map *a = left, *b = right;
+	struct selfmon_map kernel = items[0];
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return (a->reserved[0] > b->reserved[0]) - (a->reserved[0] < b->reserved[0]);
+	memmove(items, items + 1, (count - 1) * sizeof(*items));
+	items[count - 1] = kernel;
+	for (size_t i = 1; i < count; i++) {
+		struct selfmon_map moved = items[i];
+		size_t at = i;
+
+		for (; at && items[at - 1].start > moved.start; at--)
+			items[at] = items[at - 1];
+		items[at] = moved;
+	}
 }
 
-int smi_kernel_describe(smi_maps *maps, struct smi_table *pool)
+int smi_kernel_describe(smi_maps *maps, struct smi_hashmap *pool)
 {
 	int result = smi_kernel_list(maps, pool);
 
@@ -160,13 +167,9 @@ int smi_kernel_describe(smi_maps *maps, struct smi_table *pool)
 		result = find_module_files(&(struct listing){ maps, pool });
 	if (result)
 		return result;
-	for (size_t i = 0; i < maps->count; i++)
-		maps->items[i].reserved[0] = i ? i : maps->count;
-	qsort(maps->items, maps->count, sizeof(*maps->items), by_start);
-	for (size_t i = 0; i < maps->count; i++) {
-		maps->items[i].reserved[0] = 0;
-		if (maps->items[i].end == UINT64_MAX && i + 1 < maps->count)
+	sort_by_start(maps->items, maps->count);
+	for (size_t i = 0; i + 1 < maps->count; i++)
+		if (maps->items[i].end == UINT64_MAX)
 			maps->items[i].end = maps->items[i + 1].start;
-	}
 	return 0;
 }

@@ -33,10 +33,10 @@ struct unit {
 };
 
 struct smi_lines {
-	struct smi_table *pool;
+	struct smi_hashmap *pool;
 	SMI_ARRAY(struct unit) units;
 	struct smi_spans spans;
-	struct smi_table paths; /* from libdw's pointer to the pooled, whole path */
+	struct smi_hashmap paths; /* from libdw's pointer to the pooled, whole path */
 };
 
 /* Returns 1 if the entry has any range. */
@@ -124,7 +124,10 @@ static int index_units(struct smi_lines *lines, Dwarf *dwarf)
 
 	while (dwarf && !dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &die, NULL)) {
 		size_t index = lines->units.count;
-		/* Of the units that claim one merged function, the linker kept the first one's. */
+		/*
+		 * If several units claim one merged function, the linker kept the first unit's
+		 * copy.
+		 */
 		int result = SMI_RESERVE(&lines->units, 1)
 				     ? add_ranges(&lines->spans, &die, index, ~(uint32_t)index)
 				     : smi_no_memory();
@@ -153,7 +156,8 @@ static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
 
 static const char *whole_path(struct smi_lines *lines, struct unit *unit, const char *path)
 {
-	const struct smi_slot *slot = smi_table_find(&lines->paths, (uintptr_t)path, NULL, NULL);
+	const struct smi_hashed *slot =
+		smi_hashmap_find(&lines->paths, (uintptr_t)path, NULL, NULL);
 	const char *directory, *pooled = NULL;
 	char *joined;
 
@@ -169,7 +173,7 @@ static const char *whole_path(struct smi_lines *lines, struct unit *unit, const 
 		free(joined);
 	}
 	if (pooled)
-		smi_table_add(&lines->paths, (uintptr_t)path, (void *)pooled);
+		smi_hashmap_add(&lines->paths, (uintptr_t)path, (void *)pooled);
 	return pooled;
 }
 
@@ -217,8 +221,10 @@ static int fill_frames(struct smi_lines *lines, struct unit *unit, uint64_t addr
 		if (!scope->described)
 			describe(lines, unit, scope);
 		at = scope->caller;
-		frames[count++] = (struct selfmon_source){ scope->function, next.file, next.line,
-							   at != NO_SCOPE };
+		frames[count++] = (struct selfmon_source){ .function = scope->function,
+							   .file = next.file,
+							   .line = next.line,
+							   .inlined = at != NO_SCOPE };
 		next.file = scope->call_file;
 		next.line = scope->call_line;
 	}
@@ -258,6 +264,6 @@ void smi_lines_free(struct smi_lines *lines)
 	}
 	free(lines->units.items);
 	smi_spans_free(&lines->spans);
-	smi_table_free(&lines->paths, NULL);
+	smi_hashmap_free(&lines->paths, NULL);
 	free(lines);
 }

@@ -25,7 +25,7 @@ static int explain(pid_t pid, int error)
 
 struct reading {
 	smi_mappings mappings;
-	struct smi_table *pool;
+	struct smi_hashmap *pool;
 };
 
 /*
@@ -57,7 +57,10 @@ static int open_directory(struct selfmon_machine *machine)
 	return fd;
 }
 
-/* If the program has closed it, only its own number is sure to stand for the same process. */
+/*
+ * If the program has closed the descriptor, it is reopened only for our own process. Any other pid
+ * may have been reused.
+ */
 static int directory_of(struct selfmon_machine *machine)
 {
 	int fd = smi_descriptor_get(&machine->directory);
@@ -124,20 +127,20 @@ struct smi_mapping *smi_live_check(struct selfmon_machine *machine, uint64_t add
 
 	if (same > 0 && mapping && mapping->image && smi_image_changed(mapping->image))
 		same = 0;
-	if (!same || (same < 0 && machine->reread_epoch != machine->pace.epoch &&
-		      smi_pace_can_reread(&machine->pace))) {
+	if (!same || (same < 0 && machine->reread_epoch != machine->recheck.epoch &&
+		      smi_recheck_can_reread(&machine->recheck))) {
 		/*
 		 * After the exec of a set-user-ID program, the old mappings would give false names.
 		 */
 		if (smi_live_reread(machine) == -EACCES)
 			machine->mappings.count = 0;
-		smi_pace_charge(&machine->pace);
-		machine->pace.epoch = machine->reread_epoch = machine->pace.last_ns;
+		smi_recheck_charge(&machine->recheck);
+		machine->recheck.epoch = machine->reread_epoch = machine->recheck.last_ns;
 		mapping = smi_mappings_find(&machine->mappings, address);
 	}
 	if (mapping)
-		mapping->checked = machine->pace.epoch;
-	smi_pace_resume(&machine->pace);
+		mapping->checked = machine->recheck.epoch;
+	smi_recheck_resume(&machine->recheck);
 	return mapping;
 }
 
@@ -197,4 +200,14 @@ int selfmon_machine_for_each_thread(struct selfmon_machine *machine, selfmon_thr
 	if (result >= 0)
 		result = smi_process_walk(result, visit_thread, &walk);
 	return walk.visited ? result : explain(machine->pid, result ? -result : ESRCH);
+}
+
+int smi_machine_reread_maps(struct selfmon_machine *machine)
+{
+	int error;
+
+	smi_machine_lock(machine);
+	error = smi_live_reread(machine);
+	smi_machine_unlock(machine);
+	return error;
 }

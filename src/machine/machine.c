@@ -58,7 +58,7 @@ int selfmon_machine_fork(struct selfmon_machine **out, pid_t pid, struct selfmon
 	return result;
 }
 
-/* A file that is open can be deleted without loss. */
+/* Keeps a mapped file open, so that it can still be read after it is deleted. */
 static int hold_file(struct selfmon_machine *machine, uint64_t address)
 {
 	struct smi_mapping *mapping;
@@ -107,7 +107,7 @@ int selfmon_machine_refresh(struct selfmon_machine *machine)
 
 	smi_machine_lock(machine);
 	smi_kernel_unload(&machine->family->kernel);
-	machine->jit.pace = (struct smi_pace){ 0 };
+	machine->jit.recheck = (struct smi_recheck){ 0 };
 	result = machine->live ? smi_live_reread(machine) : 0;
 	smi_machine_unlock(machine);
 	return result;

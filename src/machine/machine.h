@@ -11,6 +11,7 @@
 #include "machine/jit.h"
 #include "machine/kernel.h"
 #include "machine/mappings.h"
+#include "machine/stripped.h"
 
 struct smi_family {
 	pthread_mutex_t lock;
@@ -27,10 +28,13 @@ struct selfmon_machine {
 	size_t recent; /* the index of the mapping found last */
 	struct smi_jit jit;
 
-	/* Of a live machine. Its directory in /proc stays its own when the number is reused. */
+	/*
+	 * These are for a live machine. Its open directory in /proc stays with the process even if
+	 * the pid is reused.
+	 */
 	bool live, ended;
 	struct smi_descriptor directory, maps;
-	struct smi_pace pace;
+	struct smi_recheck recheck;
 	uint64_t reread_epoch;
 };
 
@@ -44,7 +48,7 @@ static inline void smi_machine_unlock(const struct selfmon_machine *machine)
 	pthread_mutex_unlock(&machine->family->lock);
 }
 
-static inline struct smi_table *smi_machine_pool(const struct selfmon_machine *machine)
+static inline struct smi_hashmap *smi_machine_pool(const struct selfmon_machine *machine)
 {
 	return &machine->family->images.pool;
 }
@@ -56,6 +60,9 @@ static inline pid_t smi_machine_pid(const struct selfmon_machine *machine)
 }
 
 int smi_machine_create(struct selfmon_machine **out, pid_t pid, struct selfmon_machine *relative);
+
+/* Reads a live machine's mappings again, but keeps the kernel's symbols. */
+int smi_machine_reread_maps(struct selfmon_machine *machine);
 
 /* The rest need the lock. */
 
@@ -85,7 +92,7 @@ static inline int smi_machine_find(struct selfmon_machine *machine, uint64_t add
 		machine->recent = smi_mappings_search(all, address);
 	mapping = smi_mappings_at(all, machine->recent, address);
 	if (machine->live && !machine->ended) {
-		uint64_t epoch = smi_pace_epoch(&machine->pace);
+		uint64_t epoch = smi_recheck_epoch(&machine->recheck);
 
 		if (SMI_UNLIKELY(!mapping || mapping->checked != epoch))
 			mapping = smi_live_check(machine, address, mapping);

@@ -11,7 +11,7 @@ enum {
 	MAX_SEGMENTS = 64
 };
 
-static int pool_strings(struct selfmon_map *map, struct smi_table *pool)
+static int pool_strings(struct selfmon_map *map, struct smi_hashmap *pool)
 {
 	char path[4 * PATH_MAX + 16];
 	size_t length = strnlen(map->path, sizeof(path) - 1);
@@ -66,7 +66,8 @@ static void splice(smi_mappings *mappings, size_t first, size_t last,
 	mappings->count += (size_t)growth;
 }
 
-int smi_mappings_add(smi_mappings *mappings, const struct selfmon_map *map, struct smi_table *pool)
+int smi_mappings_add(smi_mappings *mappings, const struct selfmon_map *map,
+		     struct smi_hashmap *pool)
 {
 	struct smi_mapping added = { .map = *map }, pieces[3], *items;
 	size_t first = mappings->count, last, count = 0;

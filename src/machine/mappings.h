@@ -57,7 +57,8 @@ static inline struct smi_mapping *smi_mappings_find(const smi_mappings *mappings
 }
 
 /* Adds a mapping over whatever was there, with its strings pooled and its path decoded. */
-int smi_mappings_add(smi_mappings *mappings, const struct selfmon_map *map, struct smi_table *pool);
+int smi_mappings_add(smi_mappings *mappings, const struct selfmon_map *map,
+		     struct smi_hashmap *pool);
 
 /* Finds the load bias of a mapping, if its whole image lies there as a loader would lay it out. */
 bool smi_mappings_bias(const smi_mappings *mappings, const struct selfmon_map *map,

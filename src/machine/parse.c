@@ -2,66 +2,11 @@
 #include "machine/parse.h"
 
 #include <elf.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-enum {
-	CHUNK = 16384,
-	MAX_LINE = 1 << 20
-};
-
-static void returns_to_feeds(char *text, const char *end)
-{
-	while ((text = memchr(text, '\r', (size_t)(end - text))))
-		*text = '\n';
-}
-
-static int read_lines(int fd, bool at_returns, int (*visit)(char *line, void *context),
-		      void *context)
-{
-	char *text = malloc(MAX_LINE + CHUNK + 1);
-	int result = text ? 0 : -ENOMEM;
-	size_t held = 0;
-
-	while (!result) {
-		ssize_t got = TEMP_FAILURE_RETRY(read(fd, text + held, CHUNK));
-		char *line = text, *end, *feed;
-
-		if (got < 0)
-			result = -errno;
-		if (got < 0 || (!got && !held))
-			break;
-		end = text + held + got;
-		if (at_returns)
-			returns_to_feeds(text + held, end);
-		if (!got)
-			*end++ = '\n';
-		for (; !result && (feed = memchr(line, '\n', (size_t)(end - line)));
-		     line = feed + 1) {
-			*feed = '\0';
-			result = visit(line, context);
-		}
-		held = (size_t)(end - line);
-		memmove(text, line, held);
-		if (!result && held > MAX_LINE)
-			result = -EOVERFLOW;
-	}
-	free(text);
-	return result;
-}
-
-int smi_read_lines(int fd, int (*visit)(char *line, void *context), void *context)
-{
-	return read_lines(fd, false, visit, context);
-}
-
-int smi_read_saved_lines(int fd, int (*visit)(char *line, void *context), void *context)
-{
-	return read_lines(fd, true, visit, context);
-}
+#include "base/number.h"
 
 static bool is_blank(char c)
 {
@@ -85,29 +30,12 @@ static bool literal(char **at, char c)
 	return true;
 }
 
-static unsigned digit(char c)
-{
-	if (c >= '0' && c <= '9')
-		return (unsigned)(c - '0');
-	c |= 0x20;
-	return c >= 'a' && c <= 'f' ? (unsigned)(c - 'a' + 10) : 16;
-}
-
-/* Unlike strtoull, takes no sign or blanks, and fails on overflow. */
 static inline bool number(char **at, unsigned base, uint64_t *value)
 {
-	char *start = *at, *next;
-	uint64_t sum = 0;
+	size_t length = smi_scan_number(*at, base, value);
 
-	if (base == 16 && start[0] == '0' && (start[1] | 0x20) == 'x')
-		start += 2;
-	for (next = start; digit(*next) < base; next++)
-		if (__builtin_mul_overflow(sum, base, &sum) ||
-		    __builtin_add_overflow(sum, digit(*next), &sum))
-			return false;
-	*at = next;
-	*value = sum;
-	return next != start;
+	*at += length;
+	return length;
 }
 
 /* Cuts off the next word and the blanks after it. At the end of the line the word is empty. */

@@ -5,14 +5,7 @@
 
 #include <selfmon/map.h>
 
-/*
- * Calls visit with each line of a file, without its line feed. Any result but 0 ends the reading
- * and is returned; so is a negative errno from read(2), with the last error left alone.
- */
-int smi_read_lines(int fd, int (*visit)(char *line, void *context), void *context);
-
-/* For a file that people may have saved: a CR ends a line too, so CRLF adds an empty one. */
-int smi_read_saved_lines(int fd, int (*visit)(char *line, void *context), void *context);
+#include "base/file.h"
 
 /* These return false for a malformed line. They cut it up, and their strings point into it. */
 

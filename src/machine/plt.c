@@ -18,8 +18,8 @@ struct stubs {
 	const struct smi_elf *file;
 	const struct smi_symbols *symbols;
 	struct smi_symbols *found;
-	struct smi_table slots; /* by address */
-	uint64_t got;           /* what %ebx points at on i386 */
+	struct smi_hashmap slots; /* by address */
+	uint64_t got;             /* what %ebx points at on i386 */
 };
 
 static bool fills_slot(unsigned machine, uint64_t type)
@@ -56,7 +56,7 @@ static int read_slots(struct stubs *stubs, Elf_Data *relocations, Elf_Scn *table
 		if (!fills_slot(stubs->file->header.e_machine, GELF_R_TYPE(entry.r_info)))
 			continue;
 		slot = calloc(1, sizeof(*slot));
-		if (!slot || smi_table_add(&stubs->slots, entry.r_offset, slot)) {
+		if (!slot || smi_hashmap_add(&stubs->slots, entry.r_offset, slot)) {
 			free(slot);
 			return smi_no_memory();
 		}
@@ -83,7 +83,7 @@ static const char *name_of(const struct stubs *stubs, const struct slot *slot)
 
 static int add_stub(struct stubs *stubs, uint64_t start, uint64_t size, uint64_t target)
 {
-	const struct smi_slot *slot = smi_table_find(&stubs->slots, target, NULL, NULL);
+	const struct smi_hashed *slot = smi_hashmap_find(&stubs->slots, target, NULL, NULL);
 	struct smi_symbol symbol = {
 		.start = start, .size = size, .binding = SMI_GLOBAL, .stub = true
 	};
@@ -179,6 +179,6 @@ int smi_elf_add_stubs(const struct smi_elf *file, const struct smi_symbols *symb
 					    elf_getscn(file->elf, header.sh_link));
 	for (size_t i = 0; !result && i < SMI_LENGTH(sections); i++)
 		result = scan_section(&stubs, sections[i]);
-	smi_table_free(&stubs.slots, free);
+	smi_hashmap_free(&stubs.slots, free);
 	return result;
 }

@@ -11,6 +11,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
+#include "base/file.h"
 #include "base/sysfs.h"
 
 int smi_process_walk(int directory, int (*visit)(int directory, pid_t tid, void *context),
@@ -80,7 +82,7 @@ static ssize_t read_file_at(int directory, const char *name, void *buffer, size_
 			    off_t offset)
 {
 	int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
-	ssize_t got = fd < 0 ? -1 : TEMP_FAILURE_RETRY(pread(fd, buffer, size, offset));
+	ssize_t got = fd < 0 ? -1 : SMI_RETRY(pread(fd, buffer, size, offset));
 
 	if (got < 0)
 		got = -errno;
@@ -89,12 +91,9 @@ static ssize_t read_file_at(int directory, const char *name, void *buffer, size_
 	return got;
 }
 
-int smi_process_text(int directory, const char *name, char *text, size_t size)
+void smi_process_text(int directory, const char *name, char *text, size_t size)
 {
-	ssize_t got = read_file_at(directory, name, text, size - 1, 0);
-
-	text[got > 0 ? got : 0] = '\0';
-	return got < 0 ? (int)got : 0;
+	smi_read_and_close(openat(directory, name, O_RDONLY | O_CLOEXEC), text, size);
 }
 
 ssize_t smi_process_read(pid_t pid, uint64_t address, void *buffer, size_t size)
@@ -105,7 +104,10 @@ ssize_t smi_process_read(pid_t pid, uint64_t address, void *buffer, size_t size)
 
 	if (directory < 0)
 		return directory;
-	/* The call works in a process that has changed its user, the file on execute-only pages. */
+	/*
+	 * process_vm_readv() works in a process that has changed its user, and the mem file works
+	 * on execute-only pages.
+	 */
 	got = *smi_sysfs_root() ? -1 : process_vm_readv(pid, &to, 1, &from, 1, 0);
 	if (got <= 0)
 		got = read_file_at(directory, "mem", buffer, size, (off_t)address);
@@ -125,7 +127,7 @@ int smi_process_confirm(int maps_fd, uint64_t address, const struct selfmon_map 
 {
 	struct query query = { .size = sizeof(query), .address = address };
 
-	if (ioctl(maps_fd, _IOWR('f', 17, struct query), &query))
+	if (ioctl(maps_fd, (smi_ioctl_request)_IOWR('f', 17, struct query), &query))
 		return errno == ENOENT ? !map : -errno;
 	/* The low permission bits are those of PROT_READ, PROT_WRITE and PROT_EXEC. */
 	return map && query.start == map->start && query.end == map->end &&

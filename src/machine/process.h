@@ -15,8 +15,8 @@ int smi_process_walk(int directory, int (*visit)(int directory, pid_t tid, void 
 int smi_process_enter(int directory, pid_t *tid);
 int smi_process_enter_pid(pid_t pid, pid_t *tid);
 
-/* Reads a small file below a directory of /proc as a string. */
-int smi_process_text(int directory, const char *name, char *text, size_t size);
+/* Reads a small file below a directory of /proc as a string, which is empty on failure. */
+void smi_process_text(int directory, const char *name, char *text, size_t size);
 
 /* Returns the number of bytes read, which is short where readable memory ends. */
 ssize_t smi_process_read(pid_t pid, uint64_t address, void *buffer, size_t size);

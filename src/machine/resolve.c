@@ -46,7 +46,7 @@ static int resolve_elsewhere(struct selfmon_machine *machine, const struct smi_m
 	}
 	result = smi_jit_update(jit, machine->pid, smi_machine_pool(machine));
 	if (machine->live)
-		smi_pace_resume(&machine->pace);
+		smi_recheck_resume(&machine->recheck);
 	symbol = smi_symbols_find(&jit->symbols, location->address);
 	if (symbol) {
 		location->module = jit->path;
@@ -164,7 +164,7 @@ int selfmon_machine_source(struct selfmon_machine *machine, const struct selfmon
 	return count;
 }
 
-static int read_guest(struct smi_kernel *guest, const char *path, struct smi_table *pool)
+static int read_guest(struct smi_kernel *guest, const char *path, struct smi_hashmap *pool)
 {
 	int fd, result;
 

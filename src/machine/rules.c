@@ -9,7 +9,7 @@
 struct smi_rules {
 	struct smi_elf file;
 	Dwarf_CFI *eh_frame;
-	struct smi_table by_address;
+	struct smi_hashmap by_address;
 };
 
 struct draft {
@@ -17,7 +17,7 @@ struct draft {
 	Dwarf_Op operations[UINT8_MAX];
 };
 
-/* Stands in the table for an address that has no rule. */
+/* The table points at this for an address that has no rule. */
 static char no_rule;
 
 static bool add_recipe(struct draft *draft, struct smi_recipe *recipe, unsigned column,
@@ -99,20 +99,20 @@ static void free_rule(void *rule)
 
 const struct smi_rule *smi_image_rule(struct smi_image *image, uint64_t address)
 {
-	const struct smi_slot *slot;
+	const struct smi_hashed *slot;
 	struct smi_rule *rule;
 
 	if (!image->rules)
 		image->rules = load(image);
 	if (!image->rules)
 		return NULL;
-	slot = smi_table_find(&image->rules->by_address, address, NULL, NULL);
+	slot = smi_hashmap_find(&image->rules->by_address, address, NULL, NULL);
 	if (SMI_LIKELY(slot))
 		return slot->value == &no_rule ? NULL : slot->value;
 	rule = make_rule(image->rules->eh_frame, address);
 	if (!rule && smi_image_has_debug_frame(image))
 		rule = make_rule(dwarf_getcfi(smi_image_dwarf(image)), address);
-	if (!smi_table_add(&image->rules->by_address, address, rule ? (void *)rule : &no_rule))
+	if (!smi_hashmap_add(&image->rules->by_address, address, rule ? (void *)rule : &no_rule))
 		return rule;
 	free(rule);
 	return NULL;
@@ -122,7 +122,7 @@ void smi_rules_free(struct smi_rules *rules)
 {
 	if (!rules)
 		return;
-	smi_table_free(&rules->by_address, free_rule);
+	smi_hashmap_free(&rules->by_address, free_rule);
 	dwarf_cfi_end(rules->eh_frame);
 	smi_elf_close(&rules->file);
 	free(rules);

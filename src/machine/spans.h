@@ -3,7 +3,9 @@
 #ifndef SMI_MACHINE_SPANS_H
 #define SMI_MACHINE_SPANS_H
 
-#include "machine/table.h"
+#include "base/array.h"
+#include "base/error.h"
+#include "base/hashmap.h"
 
 struct smi_span {
 	uint64_t start, end;
@@ -11,7 +13,7 @@ struct smi_span {
 	uint32_t rank; /* where spans overlap, the highest wins */
 };
 
-/* Starts as zeroes. Add spans in any order, finish once, then find. */
+/* Start it zeroed. Add spans in any order, finish once, then find. */
 struct smi_spans {
 	SMI_ARRAY(struct smi_span) list;
 	/* For each equal slice of the whole range, the first span that ends after its start. */

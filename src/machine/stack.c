@@ -7,6 +7,11 @@
 
 #include "arch/registers.h"
 #include "base/error.h"
+#include "base/thread.h"
+
+int smi_stack_finish_capture(struct selfmon_stack *stack, void *buffer, size_t size);
+
+SMI_ARCH_DEFINE_CAPTURE(selfmon_stack_capture, smi_stack_finish_capture)
 
 __attribute__((used)) int smi_stack_finish_capture(struct selfmon_stack *stack, void *buffer,
 						   size_t size)
@@ -24,7 +29,7 @@ __attribute__((used)) int smi_stack_finish_capture(struct selfmon_stack *stack, 
 	stack->data = buffer;
 	/* The kernel stops at the top of the stack, wherever that is, where memcpy would fault. */
 	from.iov_base = (void *)(uintptr_t)stack->registers[set->stack_pointer];
-	got = process_vm_readv(gettid(), &to, 1, &from, 1, 0);
+	got = process_vm_readv(smi_thread_id(), &to, 1, &from, 1, 0);
 	error = errno;
 	errno = saved_errno;
 	stack->size = got > 0 ? (size_t)got : 0;

@@ -20,7 +20,10 @@ int smi_symbols_add(struct smi_symbols *symbols, struct smi_symbol symbol, const
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Of aliases, the one that a programmer would write: "malloc" before "__libc_malloc". */
+/*
+ * Among aliases, this prefers the name that a programmer would write: "malloc" before
+ * "__libc_malloc".
+ */
 static int by_fitness(const struct smi_symbol *a, const struct smi_symbol *b, const char *text)
 {
 	const char *a_name = text + a->name, *b_name = text + b->name;
@@ -86,7 +89,7 @@ static char *demangled(const char *name)
 	return strncmp(name, "_Z", 2) != 0 ? NULL : __cxa_demangle(name, NULL, NULL, NULL);
 }
 
-const char *smi_demangle(struct smi_table *pool, const char *name, const char *suffix,
+const char *smi_demangle(struct smi_hashmap *pool, const char *name, const char *suffix,
 			 uint64_t salt)
 {
 	char *plain = demangled(name), *whole = NULL;
@@ -103,7 +106,7 @@ const char *smi_demangle(struct smi_table *pool, const char *name, const char *s
 }
 
 int smi_symbols_name(const struct smi_symbols *symbols, struct smi_symbol *symbol, uint64_t address,
-		     struct smi_table *pool, struct selfmon_location *location)
+		     struct smi_hashmap *pool, struct selfmon_location *location)
 {
 	if (SMI_UNLIKELY(!symbol->shown)) {
 		const char *name = smi_symbol_name(symbols, symbol);

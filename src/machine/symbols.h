@@ -7,7 +7,7 @@
 
 #include "machine/spans.h"
 
-/* From the least to the most fit to stand for its aliases. */
+/* Among aliases, a later binding in this list is preferred. */
 enum smi_binding {
 	SMI_LOCAL,
 	SMI_WEAK,
@@ -23,7 +23,7 @@ struct smi_symbol {
 	bool stub; /* in a PLT */
 };
 
-/* Starts as zeroes. Add symbols, finish once, then find. */
+/* Start it zeroed. Add symbols, finish once, then find. */
 struct smi_symbols {
 	SMI_ARRAY(struct smi_symbol) list;
 	SMI_ARRAY(char) text;
@@ -57,10 +57,10 @@ static inline struct smi_symbol *smi_symbols_find(const struct smi_symbols *symb
 
 /* Names the location after a symbol that covers address. */
 int smi_symbols_name(const struct smi_symbols *symbols, struct smi_symbol *symbol, uint64_t address,
-		     struct smi_table *pool, struct selfmon_location *location);
+		     struct smi_hashmap *pool, struct selfmon_location *location);
 
 /* The pooled, demangled form of a name, or NULL when memory has run out. */
-const char *smi_demangle(struct smi_table *pool, const char *name, const char *suffix,
+const char *smi_demangle(struct smi_hashmap *pool, const char *name, const char *suffix,
 			 uint64_t salt);
 
 #endif

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/sysfs.h"
 #include "machine/kernel.h"
@@ -77,7 +76,7 @@ static const struct smi_symbol *named(const struct smi_symbols *symbols, const c
 	return NULL;
 }
 
-/* The kernel is moved at boot. One symbol that both tables have tells how far. */
+/* The kernel is moved at boot. A symbol that is in both tables shows how far. */
 static void place(struct smi_kernel *kernel)
 {
 	const struct smi_symbol *running = named(&kernel->symbols, "_stext"), *linked;

@@ -7,7 +7,10 @@
 
 #include "base/base.h"
 
-/* A slot is wall time (slot 0) or an event. The hardware events come next, then the others. */
+/*
+ * Regions number what they record in slots. Slot 0 is wall time, the hardware events come next, and
+ * then the others.
+ */
 #define SMI_MAX_SLOTS (1 + SELFMON_MAX_EVENTS)
 
 struct smi_region_config {
@@ -22,13 +25,13 @@ struct smi_region_config {
 	bool is_clock[SMI_MAX_SLOTS]; /* keeps pace with wall time while the thread is on its CPU */
 	struct selfmon_opts opts;
 
-	char *output;    /* with its %p, %h and %r; NULL for stderr */
-	char *directory; /* that a relative output started from */
+	const char *output; /* with its %p, %h and %r; NULL for stderr */
+	char *directory;    /* where a relative output path starts */
 	bool per_thread;
 	uint64_t interval_ns;
 	size_t trace_calls;
 
-	char *warnings[8]; /* about the environment; stderr has had them */
+	const char *warnings[8]; /* about the environment; already printed on stderr */
 	size_t warning_count;
 };
 

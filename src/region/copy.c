@@ -3,22 +3,24 @@
 #include "region/copy.h"
 
 #include <sched.h>
-#include <stdlib.h>
 
 #include "base/count.h"
-#include "report/result.h"
+#include "result/result.h"
 
 enum {
-	/* A writer that stays in the middle of a call for longer is stopped, or is this thread. */
+	/*
+	 * If a recorder stays in the middle of a call for this many tries, its thread is stopped or
+	 * is this one.
+	 */
 	SPINS = 200,
 	YIELDS = 20,
 	RING_RECORD_NS = 350 /* what the kernel takes to note one fault in a ring */
 };
 
-/* What the sums of the library's cost need to know about a region. */
+/* What is needed about a region to add up the library's own cost. */
 struct share {
 	enum smi_way way;
-	double general_calls;
+	double slow_calls;
 	double children_ns; /* inside its finished calls, and inside open or dropped ones too */
 };
 
@@ -46,7 +48,10 @@ static bool try_again(int tries)
 	return tries < SPINS + YIELDS;
 }
 
-/* The part that every call changes is small, so that a copy of it fits between two calls. */
+/*
+ * Only the part that every call changes is copied here. It is small enough to be copied between two
+ * calls.
+ */
 static void copy_node(struct smi_node *to, struct smi_node_rest *rest, const struct smi_node *from)
 {
 	size_t busy = sizeof(*to) + (1 + smi_config.hardware_count) * sizeof(struct smi_series);
@@ -81,31 +86,29 @@ static void add_rows(uint64_t *counts, const struct smi_series *series, size_t r
 	}
 }
 
-/* Buckets are read after the sums, so they may hold a few later calls; none past the extremes. */
-static void copy_buckets(struct selfmon_result *result, struct selfmon_result_measure *measure,
+/*
+ * The buckets are read after the sums, so they may hold a few later calls. Any outside the minimum
+ * and maximum are left out.
+ */
+static void copy_buckets(const struct smi_copy *copy, struct selfmon_result_measure *measure,
 			 const struct smi_series *loud, const struct smi_series *quiet,
 			 uint64_t zeros)
 {
 	unsigned first = smi_bucket_index(measure->min), last = smi_bucket_index(measure->max);
-	uint64_t *counts = calloc(SMI_BUCKETS, sizeof(*counts));
+	uint64_t *counts = memset(copy->counts, 0, SMI_BUCKETS * sizeof(*counts));
 	size_t used = 0;
 
-	if (!counts) {
-		smi_result_fail(result);
-		return;
-	}
 	counts[0] = zeros;
 	add_rows(counts, loud, last / SMI_ROW_SIZE + 1);
 	if (quiet)
 		add_rows(counts, quiet, SMI_QUIET_ROWS);
 	for (unsigned i = first; i <= last; i++)
 		used += counts[i] != 0;
-	measure->buckets = selfmon_result_alloc(result, used, sizeof(*measure->buckets));
+	measure->buckets = selfmon_result_alloc(copy->result, used, sizeof(*measure->buckets));
 	for (unsigned i = first; measure->buckets && i <= last; i++)
 		if (counts[i])
 			measure->buckets[measure->bucket_count++] =
 				(struct selfmon_result_bucket){ i, counts[i] };
-	free(counts);
 }
 
 static void copy_measure(const struct smi_copy *copy, struct selfmon_result_measure *measure,
@@ -134,7 +137,7 @@ static void copy_measure(const struct smi_copy *copy, struct selfmon_result_meas
 	measure->max = clock && quiet->max > loud->max ? quiet->max : loud->max;
 	measure->min = zeros ? 0 : clock && quiet->min < loud->min ? quiet->min : loud->min;
 	measure->min = measure->min < measure->max ? measure->min : measure->max;
-	copy_buckets(copy->result, measure, loud, clock ? quiet : NULL, zeros);
+	copy_buckets(copy, measure, loud, clock ? quiet : NULL, zeros);
 }
 
 void smi_copy_call(const struct smi_copy *copy, struct selfmon_result_call *to,
@@ -192,7 +195,7 @@ static void add_cost(const struct smi_cost *cost, double calls, struct selfmon_r
 	parent->noise += share * calls * cost->outer_noise;
 }
 
-/* How much of the calls inside a region belongs to its own finished ones. */
+/* Returns the share of a region's nested calls that ran inside its finished calls. */
 static double finished_share(const struct selfmon_result_region *region, const struct share *share)
 {
 	double nested_ns = (double)(region->measures->sum - region->measures->self);
@@ -200,7 +203,10 @@ static double finished_share(const struct selfmon_result_region *region, const s
 	return nested_ns < share->children_ns ? nested_ns / share->children_ns : 1;
 }
 
-/* From the leaves up, so that a region starts with the cost of the calls inside it. */
+/*
+ * This works from the leaves up, so that the cost of a region's nested calls is known before its
+ * own.
+ */
 static void add_costs(const struct smi_copy *copy, struct selfmon_result_tree *tree,
 		      const struct share *shares)
 {
@@ -209,7 +215,7 @@ static void add_costs(const struct smi_copy *copy, struct selfmon_result_tree *t
 		struct selfmon_result_region *up =
 			region->parent == SELFMON_NO_PARENT ? NULL : &tree->regions[region->parent];
 		double share = up && up->calls ? finished_share(up, &shares[region->parent]) : 0;
-		double general = shares[at].general_calls;
+		double slow = shares[at].slow_calls;
 
 		for (size_t i = 0; i < copy->result->event_count; i++) {
 			const struct smi_cost *costs = copy->tracks[smi_slot_at(copy, i)].costs;
@@ -220,9 +226,9 @@ static void add_costs(const struct smi_copy *copy, struct selfmon_result_tree *t
 				parent->overhead += share * own->overhead;
 				parent->noise += share * own->noise;
 			}
-			add_cost(&costs[shares[at].way], (double)region->calls - general, own,
-				 parent, share);
-			add_cost(&costs[SMI_GENERAL], general, own, parent, share);
+			add_cost(&costs[shares[at].way], (double)region->calls - slow, own, parent,
+				 share);
+			add_cost(&costs[SMI_SLOW], slow, own, parent, share);
 		}
 	}
 }
@@ -270,7 +276,7 @@ static void copy_nodes(const struct smi_copy *copy, struct selfmon_result_tree *
 		copy_region(copy, region, scratch);
 		region->parent = up;
 		shares[tree->count] = (struct share){ way_of(scratch->rest),
-						      (double)scratch->rest->general_calls, 0 };
+						      (double)scratch->rest->slow_calls, 0 };
 		if (up != SELFMON_NO_PARENT)
 			shares[up].children_ns +=
 				region->measures ? (double)region->measures->sum : 0;
@@ -280,14 +286,15 @@ static void copy_nodes(const struct smi_copy *copy, struct selfmon_result_tree *
 
 void smi_copy_tree(const struct smi_copy *copy, struct selfmon_result_tree *tree)
 {
-	struct smi_node *scratch = calloc(1, smi_node_bytes() + smi_rest_bytes());
+	struct smi_arena arena = { 0 };
+	struct smi_node *scratch = smi_arena_alloc(&arena, 1, smi_node_bytes() + smi_rest_bytes());
 	size_t count = 1, *places;
 	struct share *shares;
 
 	for (const struct smi_node *node = copy->recorder->root; (node = next_of(node));)
 		count++;
-	places = calloc(count, sizeof(*places));
-	shares = calloc(count, sizeof(*shares));
+	places = smi_arena_alloc(&arena, count, sizeof(*places));
+	shares = smi_arena_alloc(&arena, count, sizeof(*shares));
 	tree->regions = selfmon_result_alloc(copy->result, count, sizeof(*tree->regions));
 	if (scratch && places && shares && tree->regions)
 		copy_nodes(copy, tree, count, places, shares, scratch);
@@ -297,7 +304,5 @@ void smi_copy_tree(const struct smi_copy *copy, struct selfmon_result_tree *tree
 		add_costs(copy, tree, shares);
 		mark_open(copy->recorder, tree, places, count);
 	}
-	free(shares);
-	free(places);
-	free(scratch);
+	smi_arena_free(&arena);
 }

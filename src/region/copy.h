@@ -10,6 +10,7 @@ struct smi_copy {
 	const struct smi_recorder *recorder;
 	uint64_t start_ns;
 	struct smi_track *tracks; /* only absent, ringed and the costs */
+	uint64_t *counts;         /* room for SMI_BUCKETS, to put a histogram together */
 	size_t omitted;           /* so many of the first events are not in the result */
 };
 

@@ -7,9 +7,12 @@
 enum {
 	NESTED = 4,
 	WARM_UP = 3,
-	WARM_ROUNDS = 31,
-	GENERAL_ROUNDS = 7,
-	/* What the compiler may put around the calls, where the count is otherwise exact. */
+	FAST_ROUNDS = 31,
+	SLOW_ROUNDS = 7,
+	/*
+	 * The compiler may put this many instructions around the calls, where the count is
+	 * otherwise exact.
+	 */
 	EXACT_NOISE = 4
 };
 
@@ -18,17 +21,20 @@ struct trial {
 };
 
 struct smi_samples {
-	float inner[WARM_ROUNDS], outer[WARM_ROUNDS];
+	float inner[FAST_ROUNDS], outer[FAST_ROUNDS];
 	size_t count;
 	struct trial before;
 };
 
-/* The calls go through memory, as they do from another object. */
+/* The calls go through pointers in memory, as they do from another shared object. */
 static __typeof__(selfmon_site_begin) *volatile begin_call = selfmon_site_begin;
 static __typeof__(selfmon_scope_end) *volatile end_call = selfmon_scope_end;
 static __typeof__(selfmon_site_end) *volatile named_end_call = selfmon_site_end;
 static __typeof__(selfmon_region_end) *volatile text_end_call = selfmon_region_end;
-/* Finding the address takes a program between no instruction and three, so two stand for them. */
+/*
+ * A program takes from 0 to 3 instructions to find the function's address. This indirection takes
+ * 2.
+ */
 static __typeof__(end_call) *volatile end_call_place = &end_call;
 static struct selfmon_site outer_site, inner_site;
 
@@ -81,7 +87,7 @@ static struct trial totals_of(const struct smi_node *outer, size_t slot)
 	return trial;
 }
 
-/* Not qsort, which may call malloc. */
+/* This is an insertion sort, because qsort() may call malloc. */
 static void insert(float *sorted, size_t count, float value)
 {
 	for (; count && sorted[count - 1] > value; count--)
@@ -112,7 +118,10 @@ static double noise_of(const float *sorted, size_t count, bool repeats)
 	return repeats && spread == 0 ? fmin(cost, EXACT_NOISE) : spread + cost;
 }
 
-/* A name that is read at each call costs by its length, which a parent sees. */
+/*
+ * A name that is hashed at each call costs more the longer it is, and the parent region sees that
+ * cost.
+ */
 static struct smi_cost cost_of(const struct smi_samples *samples, size_t slot, enum smi_way way)
 {
 	size_t count = samples->count;
@@ -133,31 +142,34 @@ static void measure(struct smi_recorder *recorder, enum smi_way way)
 	struct smi_samples *samples = recorder->samples;
 	const struct smi_node *outer;
 
-	recorder->keep_general = way == SMI_GENERAL;
+	recorder->keep_slow = way == SMI_SLOW;
 	smi_arm(recorder);
-	for (int i = 0; i < (way == SMI_GENERAL ? 1 : WARM_UP); i++)
+	for (int i = 0; i < (way == SMI_SLOW ? 1 : WARM_UP); i++)
 		run_round(recorder->plan, way);
-	outer = smi_node_find(recorder, recorder->trials, SMI_LOAD(outer_site.hash),
+	outer = smi_node_find(recorder, recorder->calibration, SMI_LOAD(outer_site.hash),
 			      SMI_LOAD(outer_site.id), "");
 	if (!outer)
 		return;
 	for (size_t slot = 0; slot < slots; slot++)
 		samples[slot].count = 0;
 	for (int i = 0;
-	     i < (recorder->armed && way != SMI_AFTER_SWITCH ? WARM_ROUNDS : GENERAL_ROUNDS); i++) {
+	     i < (recorder->armed && way != SMI_AFTER_SWITCH ? FAST_ROUNDS : SLOW_ROUNDS); i++) {
 		for (size_t slot = 0; slot < slots; slot++)
 			samples[slot].before = totals_of(outer, slot);
 		run_round(recorder->plan, way);
-		for (size_t slot = 0; slot < slots && samples[slot].count < WARM_ROUNDS; slot++)
+		for (size_t slot = 0; slot < slots && samples[slot].count < FAST_ROUNDS; slot++)
 			add_sample(&samples[slot], totals_of(outer, slot));
 	}
-	pthread_mutex_lock(&smi_process(false)->lock);
+	pthread_mutex_lock(&smi_recorders(false)->lock);
 	for (size_t slot = 0; slot < slots; slot++)
 		recorder->tracks[slot].costs[way] = cost_of(&samples[slot], slot, way);
-	pthread_mutex_unlock(&smi_process(false)->lock);
+	pthread_mutex_unlock(&smi_recorders(false)->lock);
 }
 
-/* The totals leave out what a refresh of the plan adds to an end, so no call has that cost. */
+/*
+ * Measures what a refresh of the plan adds to the end of a call, so that the totals can leave it
+ * out.
+ */
 static void measure_reread(struct smi_recorder *recorder)
 {
 	for (size_t slot = 1; slot <= smi_config.hardware_count; slot++)
@@ -178,12 +190,12 @@ static void measure_reread(struct smi_recorder *recorder)
 void smi_calibrate(struct smi_recorder *recorder)
 {
 	recorder->calibrating = true;
-	smi_hand_back(recorder, recorder->trials);
+	smi_hand_back(recorder, recorder->calibration);
 	if (!recorder->samples)
 		recorder->samples =
 			smi_allocate(recorder, smi_config.slots * sizeof(*recorder->samples));
 	if (recorder->samples) {
-		for (unsigned way = SMI_GENERAL + 1; way--;)
+		for (unsigned way = SMI_SLOW + 1; way--;)
 			measure(recorder, way);
 		measure_reread(recorder);
 	}

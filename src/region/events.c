@@ -6,15 +6,17 @@
  */
 #include <sys/resource.h>
 
-#include "counter/shared.h"
-#include "event/accounts.h"
+#include "counter/counter.h"
 #include "event/event.h"
 #include "region/recorder.h"
 
 #define FILTERED "a seccomp filter might kill the program for opening them"
 #define NEEDS_CALL "each read would be a system call"
 
-/* Of all threads' sets. A forked child inherits the descriptors, so it keeps the number too. */
+/*
+ * How many descriptors all the threads' sets hold. A forked child inherits both them and this
+ * number.
+ */
 static size_t descriptors_held;
 
 static const char *obstacle_in(struct selfmon_set *set)
@@ -45,7 +47,10 @@ static const char *obstacle_to(const struct selfmon_event *event)
 	return obstacle;
 }
 
-/* Only faults depend on privilege: perf counts them without a system call, and for user mode. */
+/*
+ * Only page faults are taken from perf where it is allowed, as it counts them without a system call
+ * and for user mode alone.
+ */
 static bool comes_from_scheduler(const struct selfmon_event *event)
 {
 	return smi_account_of(event) &&

@@ -1,28 +1,23 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Sites keep their ids across a fork, so the names stay too. Each step leaves them usable, as
- * another thread may fork at any time. Nothing comes from malloc, for the sake of signal handlers.
+ * Sites keep their IDs across a fork, so the names have to survive it too. Another thread may fork
+ * at any moment, so every step leaves them usable. Signal handlers come here, so nothing calls
+ * malloc.
  */
 #include "region/names.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include <selfmon/region.h>
 
-#include "base/base.h"
+#include "base/arena.h"
 
 enum {
-	CHAINS = 4096,
-	CHUNK_BYTES = 64 << 10
-};
-
-struct chunk {
-	size_t used;
+	CHAINS = 4096
 };
 
 static const struct smi_name *chains[CHAINS];
-static struct chunk *chunk;
+static struct smi_arena arena;
 static uint32_t last_id;
 
 uint32_t smi_name_hash(const char *text)
@@ -41,22 +36,6 @@ uint32_t smi_name_hash(const char *text)
 	return (uint32_t)((hash ^ word) * odd >> 32);
 }
 
-static void *allocate(size_t bytes)
-{
-	bytes = (bytes + 7) & ~(size_t)7;
-	if (!chunk || chunk->used + bytes > CHUNK_BYTES) {
-		struct chunk *fresh = mmap(NULL, CHUNK_BYTES, PROT_READ | PROT_WRITE,
-					   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-		if (fresh == MAP_FAILED)
-			return NULL;
-		fresh->used = sizeof(*fresh);
-		__atomic_store_n(&chunk, fresh, __ATOMIC_RELEASE);
-	}
-	chunk->used += bytes;
-	return (char *)chunk + chunk->used - bytes;
-}
-
 const struct smi_name *smi_name_intern(const char *text)
 {
 	uint32_t hash = smi_name_hash(text);
@@ -69,7 +48,7 @@ const struct smi_name *smi_name_intern(const char *text)
 			return name;
 	if (length > SELFMON_REGION_MAX_NAME || last_id == SELFMON_REGION_MAX_NAMES)
 		return NULL;
-	added = allocate(sizeof(*added) + length + 1);
+	added = smi_arena_alloc(&arena, 1, sizeof(*added) + length + 1);
 	if (!added)
 		return NULL;
 	*added = (struct smi_name){ *chain, ++last_id, hash };

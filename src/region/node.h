@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A node holds the calls of one name under one parent, in one thread. Recursion makes new nodes,
- * so at most one call of a node is open, and the node holds its start too.
+ * A node holds the calls of one name under one parent, in one thread. Recursion makes new nodes, so
+ * at most one call of a node is open, and the node holds that call's start too.
  *
- * A call is quiet if the kernel did nothing to the thread meanwhile: no switch, fault or
- * tracepoint. Its clocks then equal its wall time and its other software events are 0, so one
- * series records them all. Any other call is loud, and goes into a series for each slot. Hardware
- * events have one series for both kinds. A snapshot puts the two together.
+ * A series is the sum, minimum, maximum and histogram of one value over the calls. A call is quiet
+ * if the kernel did nothing to the thread during it: no context switch, page fault or tracepoint.
+ * Its clocks then equal its wall time and its other software events are 0, so one series records
+ * them all. Any other call is loud, and goes into one series for each slot. Hardware events have
+ * one series for both kinds of call. A snapshot adds the two kinds together.
  */
 #ifndef SMI_REGION_NODE_H
 #define SMI_REGION_NODE_H
@@ -15,14 +16,17 @@
 
 #include "region/config.h"
 #include "region/names.h"
-#include "report/bucket.h"
+#include "result/result.h"
 
 #define SMI_QUIET 0 /* the series of the quiet calls' time */
 
-/* A quiet call ends within the clock's horizon, far below what these rows hold. */
+/* A quiet call ends within the clock's horizon, so this many rows of buckets are plenty. */
 #define SMI_QUIET_ROWS 36
 
-/* In place of a quiet start, once the start is in the slots. No call lasts the difference. */
+/*
+ * This replaces the start time of a call that has turned loud, whose start is then in the slots. It
+ * makes the call look too long for the fast path.
+ */
 #define SMI_LOUD_START SMI_BIT(63)
 
 /* A total that nested calls or items add to, and its value when the node's last call ended. */
@@ -31,9 +35,10 @@ struct smi_running {
 };
 
 struct smi_series {
-	uint64_t start;       /* raw: ticks, or a hardware count */
-	uint64_t **rows;      /* of SMI_ROW_SIZE buckets each, the highest first; NULL until used */
-	uint64_t min, window; /* a value less than window above min changes only sum and bucket */
+	uint64_t start;  /* raw: ticks, or a hardware count */
+	uint64_t **rows; /* of SMI_ROW_SIZE buckets each, the highest first; NULL until used */
+	/* a value from min to min + window changes only the sum and a bucket */
+	uint64_t min, window;
 	struct smi_running nested;
 	uint64_t sum;
 	uint64_t max;
@@ -57,21 +62,21 @@ struct smi_call {
 	uint64_t values[]; /* per slot */
 };
 
-/* The part that is not needed for a warm call. */
+/* The part of a node that the fast path does not need. */
 struct smi_node_rest {
 	const struct smi_name *name;
 	struct smi_node *chain; /* in the recorder's hash table */
 	struct smi_node *next;  /* in order of creation */
 	size_t index;           /* in that order */
 	size_t depth;
-	uint64_t steps; /* like the node's, for all that follows */
+	uint64_t steps; /* as in the node, but guarding the fields below */
 	uint64_t loud_calls;
-	uint64_t general_calls; /* that began without the warm path, and so cost more */
-	uint64_t start_ns;      /* of an open loud call */
-	uint64_t threshold_ns;  /* a call this long is among the slowest */
-	bool general;           /* of an open loud call */
-	bool by_name;           /* its calls are ended by name, as far as the slow path has seen */
-	bool by_text;           /* and begun without a site, which takes a hash of the name */
+	uint64_t slow_calls;   /* those that began on the slow path, and so cost more */
+	uint64_t start_ns;     /* of an open loud call */
+	uint64_t threshold_ns; /* a call this long is among the slowest */
+	bool slow;             /* of an open loud call */
+	bool by_name;          /* the slow path has seen its calls ended by name */
+	bool by_text;          /* its calls begin without a site, which means hashing the name */
 	struct smi_slot slots[];
 	/* The slowest calls follow, and then the tables of rows that only loud calls use. */
 };
@@ -129,7 +134,7 @@ static inline uint64_t **smi_series_row(const struct smi_series *series, size_t 
 	return series->rows + (SMI_ROWS - 2) - row;
 }
 
-/* The row and place of smi_bucket_index(), in the fewer steps that the table's order allows. */
+/* Finds the row and place that smi_bucket_index() would give, in fewer instructions. */
 SMI_ALWAYS_INLINE uint64_t **smi_series_locate(const struct smi_series *series, uint64_t value,
 					       uint64_t *place)
 {
@@ -140,7 +145,10 @@ SMI_ALWAYS_INLINE uint64_t **smi_series_locate(const struct smi_series *series, 
 	return series->rows + (zeros + ((int64_t)aligned >> 63));
 }
 
-/* The bucket of a value that changes neither minimum nor maximum and has a row; or NULL. */
+/*
+ * Returns the bucket of a value, or NULL if the value is a new minimum or maximum or needs a new
+ * row.
+ */
 SMI_ALWAYS_INLINE uint64_t *smi_series_bucket(const struct smi_series *series, uint64_t value)
 {
 	uint64_t place, *row;
@@ -159,7 +167,10 @@ static inline void smi_series_sum(struct smi_series *series, struct smi_series *
 	parent->nested.now += value;
 }
 
-/* At the end of a call, whose nested calls have changed only the first series. */
+/*
+ * Called at the end of a call that has items or nested calls, which have changed only the first
+ * series.
+ */
 SMI_ALWAYS_INLINE void smi_node_settle(struct smi_node *node, size_t series)
 {
 	if (SMI_LIKELY(!node->unsettled))

@@ -2,37 +2,23 @@
 /* When and where a report is written: on demand, at an interval, and at exit. */
 #include "region/output.h"
 
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "region/recorder.h"
-#include "report/text.h"
-#include "report/write.h"
-#include "report/writer.h"
-
-#define SECOND UINT64_C(1000000000)
+#include "write/write.h"
 
 static pid_t first_pid;
 static uint64_t load_ns;
-
-uint64_t smi_output_now_ns(void)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
 
 /* A program may fork before its first region. */
 __attribute__((constructor(101))) static void note_process(void)
 {
 	first_pid = getpid();
-	load_ns = smi_output_now_ns();
+	load_ns = smi_clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
 static bool is_forked(void)
@@ -42,31 +28,11 @@ static bool is_forked(void)
 
 uint64_t smi_output_start_ns(void)
 {
-	return load_ns && !is_forked() ? load_ns : smi_output_now_ns();
-}
-
-static void write_complaint(struct smi_writer *writer)
-{
-	fprintf(writer->out, "selfmon: %s\n", (const char *)writer->subject);
-}
-
-void smi_output_complain(const char *text)
-{
-	static const struct selfmon_report_opts opts = { .size = sizeof(opts),
-							 .format = SELFMON_FORMAT_TABLE };
-	struct smi_target target = { "stderr", stderr, -1 };
-	char *clean = smi_text_clean(text, SMI_KEEP_PRINTABLE);
-	struct selfmon_result *empty;
-
-	if (clean && !selfmon_result_new(&empty)) {
-		smi_report_write_with(empty, &target, &opts, write_complaint, clean);
-		selfmon_result_free(empty);
-	}
-	free(clean);
+	return load_ns && !is_forked() ? load_ns : smi_clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
 /* Outside MPI a process is rank 0. Any other % stands for itself. Returns whether it had %p. */
-static bool expand(FILE *out, const char *pattern, size_t length)
+static bool expand(struct smi_text *out, const char *pattern, size_t length)
 {
 	struct utsname system = { 0 };
 	int rank = selfmon_result_own_rank();
@@ -77,13 +43,14 @@ static bool expand(FILE *out, const char *pattern, size_t length)
 		int letter = pattern[i] == '%' && i + 1 < length ? pattern[i + 1] : 0;
 
 		if (letter == 'p')
-			has_pid = fprintf(out, "%d", (int)getpid());
+			smi_put_number(out, (uint64_t)getpid());
 		else if (letter == 'h')
-			fputs(system.nodename, out);
+			smi_put(out, system.nodename);
 		else if (letter == 'r')
-			fprintf(out, "%d", rank < 0 ? 0 : rank);
+			smi_putf(out, "%d", rank < 0 ? 0 : rank);
 		else
-			fputc(pattern[i], out);
+			smi_put_char(out, pattern[i]);
+		has_pid |= letter == 'p';
 		i += letter && strchr("phr%", letter);
 	}
 	return has_pid;
@@ -98,39 +65,30 @@ static bool is_shared_stream(const char *path)
 	       !strncmp(path, "/dev/fd/", 8) || (!stat(path, &file) && !S_ISREG(file.st_mode));
 }
 
-/* Free the path. A forked child's has its pid before the extension. */
-static char *make_path(const char *directory, const char *pattern)
+/* In a forked child, the pid goes before the extension. */
+static void make_path(struct smi_text *out, const char *directory, const char *pattern)
 {
 	const char *slash = strrchr(pattern, '/'), *dot = strrchr(slash ? slash : pattern, '.');
-	size_t stem = dot ? (size_t)(dot - pattern) : strlen(pattern), size;
-	char *path = NULL;
-	FILE *out = open_memstream(&path, &size);
+	size_t stem = dot ? (size_t)(dot - pattern) : strlen(pattern);
 
-	if (!out)
-		return NULL;
 	if (directory)
-		fprintf(out, "%s/", directory);
+		smi_putf(out, "%s/", directory);
 	if (!expand(out, pattern, stem) && is_forked() && !is_shared_stream(pattern))
-		fprintf(out, ".%d", (int)getpid());
+		smi_putf(out, ".%d", (int)getpid());
 	expand(out, pattern + stem, strlen(pattern + stem));
-	if (!fclose(out))
-		return path;
-	free(path);
-	return NULL;
 }
 
 static int save(const struct selfmon_result *result, const char *directory, const char *pattern)
 {
 	struct selfmon_report_opts opts = { .size = sizeof(opts),
 					    .per_thread = smi_config.per_thread };
+	struct smi_text path = { .arena = smi_result_arena(result) };
 	int error = selfmon_format_from_path(pattern, &opts.format);
-	char *path = error ? NULL : make_path(directory, pattern);
 
+	make_path(&path, directory, pattern);
 	if (!error)
-		error = path ? selfmon_report_save(result, path, &opts)
-			     : smi_fail(ENOMEM, "cannot write %s: %m", pattern);
-	free(path);
-	return error;
+		error = smi_result_check(result);
+	return error ? error : selfmon_report_save(result, smi_text_take(&path), &opts);
 }
 
 static int print(const struct selfmon_result *result)
@@ -148,8 +106,8 @@ enum occasion {
 	AT_EXIT
 };
 
-/* A failure that lasts is shown at the first interval only. */
-static int deliver(struct smi_process *process, const struct selfmon_result *result,
+/* Writes a report. A failure that repeats at every interval is shown only the first time. */
+static int deliver(struct smi_recorders *process, const struct selfmon_result *result,
 		   enum occasion occasion)
 {
 	char reason[1100];
@@ -160,7 +118,7 @@ static int deliver(struct smi_process *process, const struct selfmon_result *res
 	error = save(result, smi_config.directory, smi_config.output);
 	if (error && !(occasion == AT_INTERVAL && process->failure_shown)) {
 		snprintf(reason, sizeof(reason), "%s", selfmon_last_error());
-		smi_output_complain(reason);
+		smi_complain(reason);
 		print(result);
 		smi_set_error(-error, "%s", reason);
 	}
@@ -169,7 +127,7 @@ static int deliver(struct smi_process *process, const struct selfmon_result *res
 }
 
 /* The lock keeps an older snapshot from replacing a newer one. */
-static int report(struct smi_process *process, const char *path, enum occasion occasion)
+static int report(struct smi_recorders *process, const char *path, enum occasion occasion)
 {
 	struct selfmon_result *result;
 	int error;
@@ -178,7 +136,7 @@ static int report(struct smi_process *process, const char *path, enum occasion o
 	pthread_mutex_lock(&process->output_lock);
 	error = smi_snapshot(&result, path || smi_config.output);
 	if (error && occasion != ON_DEMAND)
-		smi_output_complain(selfmon_last_error());
+		smi_complain(selfmon_last_error());
 	else if (!error && path)
 		error = save(result, NULL, path);
 	else if (!error && (occasion == ON_DEMAND || result->tree.count ||
@@ -191,12 +149,12 @@ static int report(struct smi_process *process, const char *path, enum occasion o
 
 int selfmon_regions_report(const char *path)
 {
-	struct smi_process *process;
+	struct smi_recorders *process;
 	struct smi_aside aside;
 	int error;
 
 	smi_step_aside(&aside);
-	process = smi_process(true);
+	process = smi_recorders(true);
 	error = process ? report(process, path, ON_DEMAND) : -ENOMEM;
 	smi_step_back(&aside);
 	return error;
@@ -204,18 +162,18 @@ int selfmon_regions_report(const char *path)
 
 static struct timespec after(uint64_t wait_ns)
 {
-	struct timespec now = { 0 };
-	uint64_t ns;
+	uint64_t ns = smi_clock_ns(CLOCK_MONOTONIC) + wait_ns;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	ns = (uint64_t)now.tv_nsec + wait_ns;
-	return (struct timespec){ now.tv_sec + (time_t)(ns / SECOND), (long)(ns % SECOND) };
+	return (struct timespec){ (time_t)(ns / SMI_SECOND), (long)(ns % SMI_SECOND) };
 }
 
-/* It ends with the last thread that has regions, so that it keeps no process alive for long. */
+/*
+ * The reporter ends after the last thread that has regions, so that it does not keep the process
+ * alive.
+ */
 static void *run_reporter(void *argument)
 {
-	struct smi_process *process = argument;
+	struct smi_recorders *process = argument;
 	struct smi_aside aside;
 	bool needed = true;
 
@@ -226,8 +184,8 @@ static void *run_reporter(void *argument)
 		struct timespec deadline = after(smi_config.interval_ns);
 		uint64_t attaches;
 
-		while (!process->exiting && !pthread_cond_clockwait(&process->wake, &process->lock,
-								    CLOCK_MONOTONIC, &deadline))
+		while (!process->exiting &&
+		       !pthread_cond_timedwait(&process->wake, &process->lock, &deadline))
 			continue;
 		if (process->exiting)
 			break;
@@ -244,8 +202,18 @@ static void *run_reporter(void *argument)
 	return NULL;
 }
 
+static void use_monotonic_clock(pthread_cond_t *condition)
+{
+	pthread_condattr_t attributes;
+
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(condition, &attributes);
+	pthread_condattr_destroy(&attributes);
+}
+
 /* The new thread inherits a mask with every signal blocked that can be sent to the process. */
-void smi_output_start_reporter(struct smi_process *process)
+void smi_output_start_reporter(struct smi_recorders *process)
 {
 	pthread_t ended, started;
 	bool wanted, join;
@@ -258,6 +226,8 @@ void smi_output_start_reporter(struct smi_process *process)
 	wanted = !process->reporter_running && !process->exiting;
 	join = wanted && process->reporter_joinable;
 	ended = process->reporter;
+	if (wanted)
+		use_monotonic_clock(&process->wake);
 	error = wanted ? pthread_create(&started, NULL, run_reporter, process) : 0;
 	if (wanted) {
 		process->reporter_joinable = process->reporter_running = !error;
@@ -267,21 +237,24 @@ void smi_output_start_reporter(struct smi_process *process)
 	if (join)
 		pthread_join(ended, NULL);
 	if (error)
-		smi_output_complain("SELFMON_INTERVAL is ignored: cannot start a thread");
+		smi_complain("SELFMON_INTERVAL is ignored: cannot start a thread");
 }
 
+/* Waits for about a second at most. */
 static bool comes_free(pthread_mutex_t *lock)
 {
-	struct timespec deadline = after(SECOND);
-
-	return !pthread_mutex_clocklock(lock, CLOCK_MONOTONIC, &deadline) &&
-	       !pthread_mutex_unlock(lock);
+	for (int tries = 0; tries < 1000; tries++) {
+		if (!pthread_mutex_trylock(lock))
+			return !pthread_mutex_unlock(lock);
+		usleep(1000);
+	}
+	return false;
 }
 
 /* It runs after the program's own destructors and atexit handlers, which may have regions. */
 __attribute__((destructor(101))) static void report_at_exit(void)
 {
-	struct smi_process *process = smi_process(false);
+	struct smi_recorders *process = smi_recorders(false);
 	struct smi_aside aside;
 	bool join, any;
 
@@ -289,7 +262,7 @@ __attribute__((destructor(101))) static void report_at_exit(void)
 		return;
 	smi_step_aside(&aside);
 	/*
-	 * exit() in a handler that interrupted the library, which may hold a lock that is needed.
+	 * A signal handler may have called exit() while this thread held one of the locks.
 	 */
 	if (aside.reentered && !(comes_free(&process->lock) && comes_free(&process->output_lock)))
 		return;

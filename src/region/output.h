@@ -4,19 +4,18 @@
 
 #include <selfmon/result.h>
 
-struct smi_process;
+struct smi_recorders;
 
-/* A line on stderr, as plain text and without SIGPIPE. */
-void smi_output_complain(const char *text);
-
-/* CLOCK_MONOTONIC_RAW; and its value when the library was loaded, or now in a forked child. */
-uint64_t smi_output_now_ns(void);
+/*
+ * Returns CLOCK_MONOTONIC_RAW as it was when the library was loaded, or as it is now in a forked
+ * child.
+ */
 uint64_t smi_output_start_ns(void);
 
 /* Starts the thread that reports at an interval, if one is wanted and none runs. */
-void smi_output_start_reporter(struct smi_process *process);
+void smi_output_start_reporter(struct smi_recorders *process);
 
-/* snapshot.c. The caller has stepped aside. */
+/* snapshot.c. Call it between smi_step_aside() and smi_step_back(). */
 int smi_snapshot(struct selfmon_result **out, bool with_warnings);
 
 #endif

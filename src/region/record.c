@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Adds a call to its node, whatever that takes: a new row or extreme, a slow call, the trace. */
+/*
+ * Adding a call to its node in the cases that the fast path leaves: a new row of buckets, a new
+ * minimum or maximum, one of the slowest calls, or an entry of the trace.
+ */
 #include <string.h>
 
 #include "base/count.h"
@@ -65,7 +68,7 @@ static void keep_if_slow(struct smi_recorder *recorder, uint64_t start_ns, const
 
 static bool take_trace_block(struct smi_recorder *recorder)
 {
-	struct smi_process *process = smi_process(false);
+	struct smi_recorders *process = smi_recorders(false);
 	size_t size = process->trace ? smi_config.trace_calls : 0, first;
 
 	if (SMI_LOAD(process->trace_taken) >= size)
@@ -91,7 +94,9 @@ static void trace(struct smi_recorder *recorder, uint64_t start_ns, const uint64
 	recorder->trace_left--;
 }
 
-/* Keeps the warm path away from the calls that have to come here. */
+/*
+ * Limits the values that the fast path records, so that any call that needs more work comes here.
+ */
 static void narrow_window(struct smi_node *node)
 {
 	struct smi_series *quiet = &node->series[SMI_QUIET];
@@ -172,11 +177,14 @@ void smi_record_loud(struct smi_recorder *recorder)
 	for (size_t slot = 1; slot < smi_config.slots; slot++)
 		values[slot] = add_slot(recorder, node, slot);
 	rest->loud_calls++;
-	rest->general_calls += rest->general;
+	rest->slow_calls += rest->slow;
 	keep_if_slow(recorder, rest->start_ns, values);
 	step(&node->steps);
 	step(&rest->steps);
-	/* On a timeline a call has to enclose its children, and so the library's set-up. */
+	/*
+	 * On a timeline a call has to enclose its children, so it includes the library's set-up
+	 * here.
+	 */
 	values[0] = smi_growth(rest->start_ns, wall->raw.value - wall->late);
 	trace(recorder, rest->start_ns, values);
 }

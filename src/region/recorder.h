@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A recorder is one thread's tree and counters. Only that thread writes to it, while snapshots
- * read it at any time. It outlives the thread, and a forked child finds all of it zeroed.
+ * A recorder holds one thread's tree of regions and its counters. Only that thread writes to it,
+ * while snapshots read it at any time. It outlives the thread, and a forked child finds all of it
+ * zeroed.
+ *
+ * While the library works on a recorder it "holds" it, by setting current to NULL. A region in a
+ * signal handler then finds it busy and is dropped.
  */
 #ifndef SMI_REGION_RECORDER_H
 #define SMI_REGION_RECORDER_H
@@ -9,7 +13,7 @@
 #include <pthread.h>
 
 #include "base/error.h"
-#include "counter/plan.h"
+#include "counter/counter.h"
 #include "region/node.h"
 
 #define SMI_OWN_NODES 5 /* three roots, and two for calibration */
@@ -17,28 +21,31 @@
 
 struct smi_recorder;
 
-/* The plan is the recorder's. The name is passed along only to spare a move of registers. */
+/*
+ * The plan is the recorder's own. The name is passed along only because that saves moving
+ * registers.
+ */
 #define SMI_BEGIN_PARAMETERS                                                                       \
 	__attribute__((unused)) struct smi_plan *plan, __attribute__((unused)) const char *name,   \
 		struct smi_node *node, struct smi_recorder *recorder
 
 /*
- * These hand the recorder back. An end has a scope and no name; or a name, with its site or with
- * the innermost node if that is known to be the one.
+ * These release the recorder. An end is given either a scope and no name; or a name, together with
+ * its site or with the innermost node if that is known to match.
  */
 typedef struct selfmon_scope *smi_begin_function(SMI_BEGIN_PARAMETERS);
 typedef void smi_end_function(void *key, const char *name, struct smi_recorder *recorder,
 			      struct smi_node *node, struct smi_plan *plan);
 
-/* What the warm path had read when it gave up. */
+/* An edge is a begin or an end. This holds what the fast path had read at one when it gave up. */
 struct smi_edge {
 	enum {
 		SMI_EDGE_NONE,
-		SMI_EDGE_LOUD, /* the values hold, but the software events have moved */
+		SMI_EDGE_LOUD, /* the values are valid, but a software event has happened */
 		SMI_EDGE_QUIET
 	} kind;
-	bool reread; /* the counters had moved, and were read after a refresh of the plan */
-	uint64_t values[1 + SELFMON_HOT_COUNTERS]; /* ticks, then the hardware counts */
+	bool reread; /* the hardware counters had to be read again after a refresh */
+	uint64_t values[1 + SMI_MAX_REGISTERS]; /* ticks, then the hardware counts */
 };
 
 enum smi_drop {
@@ -53,17 +60,17 @@ enum smi_drop {
 /* The ways to make a call that differ in cost. */
 enum smi_way {
 	SMI_BY_SCOPE,
-	SMI_BY_NAME = 1, /* these two are flags */
+	SMI_BY_NAME = 1, /* this and the next are flags */
 	SMI_BY_TEXT = 2,
 	SMI_BY_NAME_AND_TEXT,
-	SMI_GENERAL,
+	SMI_SLOW,
 	SMI_AFTER_SWITCH, /* its end finds that the hardware counters have moved */
 	SMI_WAYS
 };
 
 /* The library's own cost in one slot, for one call. */
 struct smi_cost {
-	double inner, outer; /* as the call sees it; as its parent does */
+	double inner, outer; /* inside the call; and in all, as its parent sees it */
 	double inner_noise, outer_noise;
 	bool known;
 };
@@ -71,10 +78,10 @@ struct smi_cost {
 /* What a recorder knows about one slot. */
 struct smi_track {
 	struct selfmon_count raw;    /* at the last reading */
-	struct smi_total total;      /* at the same time, less what the library's set-up took */
-	uint64_t late;               /* the part of it after the edge that asked for the reading */
-	uint64_t reread_cost;        /* what a hardware event counts of a refresh of the plan */
-	enum selfmon_status absent;  /* from the open */
+	struct smi_total total;      /* the same, minus what the library's set-up took */
+	uint64_t late;               /* the part of it that came after the edge */
+	uint64_t reread_cost;        /* what a refresh of the plan adds to a hardware event */
+	enum selfmon_status absent;  /* why the event could not be opened */
 	enum selfmon_status failure; /* of the last read that failed */
 	bool ringed;
 	const char *reason;
@@ -82,12 +89,11 @@ struct smi_track {
 };
 
 struct smi_recorder {
-	/*
-	 * The innermost open region. NULL while the library is at work, which keeps handlers out.
-	 */
+	/* The innermost open region. It is NULL while the library holds the recorder. */
 	struct smi_node *current;
 	smi_begin_function *begin;
-	struct smi_plan *plan; /* or NULL; between the two functions, to be loaded with either */
+	/* may be NULL; here so that it loads together with either function */
+	struct smi_plan *plan;
 	smi_end_function *end;
 	uint32_t named_count;
 	struct smi_node **named; /* by id: the node that the name had last */
@@ -96,25 +102,26 @@ struct smi_recorder {
 
 	struct selfmon_set *set;
 	size_t register_count; /* of the plan: all the hardware events, or none */
-	struct smi_node *at;   /* stands in for current in the slow paths */
+	struct smi_node *at;   /* takes the place of current while the recorder is held */
 	struct smi_edge edge;
-	bool armed;        /* begin and end are the warm ones */
-	bool keep_general; /* for calibration */
+	bool armed;     /* begin and end point to the fast path */
+	bool keep_slow; /* stay on the slow path, to measure its cost */
 	bool calibrating;
 	size_t skipped;                /* open calls that have no node */
 	const struct smi_node *missed; /* the call whose begin was last tried again */
 	uint64_t missed_steps;
-	int saved_errno;                                 /* while paused */
+	int saved_errno;                                 /* the program's errno, while paused */
 	struct selfmon_count counts[SELFMON_MAX_EVENTS]; /* kept off the stack, which can fault */
 	struct smi_samples *samples;                     /* per slot, for calibration */
-	uint64_t stretch;                                /* of the plan, at the last reading */
+	uint64_t stretch; /* smi_plan_stretch() at the last reading */
 
-	struct smi_node *root, *strays, *trials; /* of regions, unmatched ends and calibration */
+	struct smi_node *root, *strays,
+		*calibration; /* of regions, unmatched ends and calibration */
 	struct smi_node *last;
 	size_t node_count;
 	struct smi_node **table;
 	size_t table_size;
-	/* What warm calls touch is kept dense, so that many regions need few pages. */
+	/* What the fast path touches is packed tightly, so that many regions need few pages. */
 	struct smi_room {
 		char *next;
 		size_t bytes;
@@ -129,7 +136,7 @@ struct smi_recorder {
 	/* Under the lock of the process. */
 	struct smi_recorder *next, *next_retired;
 	int tid;
-	unsigned threads; /* that have used it */
+	unsigned threads; /* how many threads have used it */
 	bool retired;
 	char name[16];
 
@@ -137,7 +144,7 @@ struct smi_recorder {
 };
 
 /* What the threads of a process share. A forked child finds it zeroed, and so unlocked. */
-struct smi_process {
+struct smi_recorders {
 	pthread_mutex_t lock;
 	struct smi_recorder *first, *last, *retired;
 	size_t retired_count, live_count;
@@ -155,7 +162,7 @@ struct smi_process {
 	bool reporter_joinable, reporter_running, exiting, failure_shown;
 };
 
-/* Never NULL: a thread without a recorder has a zeroed stand-in. */
+/* This is never NULL. A thread without a recorder points at a zeroed placeholder. */
 extern SMI_TLS struct smi_recorder *smi_recorder __attribute__((visibility("hidden")));
 
 static inline void smi_hand_back(struct smi_recorder *recorder, struct smi_node *current)
@@ -164,7 +171,10 @@ static inline void smi_hand_back(struct smi_recorder *recorder, struct smi_node 
 	SMI_STORE(recorder->current, current);
 }
 
-/* Returns the innermost region and holds the recorder; or NULL if it is not to be had. */
+/*
+ * Holds the recorder and returns the innermost region. Returns NULL if the recorder is busy or is a
+ * placeholder.
+ */
 SMI_ALWAYS_INLINE struct smi_node *smi_take(struct smi_recorder *recorder)
 {
 	struct smi_node *current = SMI_LOAD(recorder->current);
@@ -193,13 +203,19 @@ struct selfmon_set *smi_events_open(const char **left_out);
 void smi_events_close(struct selfmon_set *set);
 
 /* thread.c */
-/* NULL if it is not there yet and create is false, or without memory. */
-struct smi_process *smi_process(bool create);
+/*
+ * Returns the process's list. Returns NULL if it does not exist and create is false, or if memory
+ * has run out.
+ */
+struct smi_recorders *smi_recorders(bool create);
 /* Gives the calling thread a recorder if it has none. Returns whether there is a new one. */
 bool smi_attach(void);
 /* Whether the library is in the middle of something in this thread. */
 bool smi_is_at_work(void);
-/* Until the second call, the thread's regions and counts stand still and it is not cancelled. */
+/*
+ * Between smi_step_aside() and smi_step_back(), the thread records no regions, its counts are
+ * charged to none, and it cannot be cancelled.
+ */
 struct smi_aside {
 	struct smi_recorder *recorder;
 	bool held;
@@ -209,14 +225,20 @@ struct smi_aside {
 void smi_step_aside(struct smi_aside *aside);
 void smi_step_back(const struct smi_aside *aside);
 
-/* stack.c: with signals blocked. Without memory for a stack, the function is not run. */
+/*
+ * stack.c. Runs a function with enough stack, or not at all if there is no memory. Block signals
+ * first.
+ */
 void smi_run_with_stack(void (*function)(void));
 
 /* tree.c */
 struct smi_recorder *smi_recorder_new(void);
-/* Zeroed and faulted in. Only while paused, like all that makes nodes. */
+/*
+ * Returns memory that is zeroed and faulted in. Like all that makes nodes, it needs the recorder to
+ * be paused.
+ */
 void *smi_allocate(struct smi_recorder *recorder, size_t bytes);
-/* By id if it is not 0, else by text. */
+/* Finds a node by its name's ID, or by the text if the ID is 0. */
 struct smi_node *smi_node_find(const struct smi_recorder *recorder, const struct smi_node *parent,
 			       uint32_t hash, uint32_t id, const char *text);
 /* Finds or makes a node, and fills in the site if there is one. NULL past a limit. */
@@ -227,40 +249,43 @@ void smi_site_fill(struct selfmon_site *site, const struct smi_name *name);
 bool smi_rows_reserve(struct smi_recorder *recorder, size_t count);
 uint64_t *smi_row_take(struct smi_recorder *recorder);
 
-/* warm.c */
+/* fast.c */
 /* Chooses the functions for a thread whose plan and watch are valid. */
-void smi_warm_choose(struct smi_recorder *recorder);
-/* Fills the edge, as the warm end would. */
-void smi_warm_peek(struct smi_recorder *recorder);
-/* Reads the hardware counters through the plan as it is. Returns false if they have moved. */
-bool smi_warm_read(const struct smi_recorder *recorder, uint64_t *values);
+void smi_fast_choose(struct smi_recorder *recorder);
+/* Fills the edge as the fast path's end would. */
+void smi_fast_peek(struct smi_recorder *recorder);
+/*
+ * Reads the hardware counters through the plan as it is. Returns false if the plan is no longer
+ * valid.
+ */
+bool smi_fast_read(const struct smi_recorder *recorder, uint64_t *values);
 
 /* slow.c */
 #define SMI_NULL_NAME "(null)"
 /* The site of an end that has none. It stays empty. */
 extern struct selfmon_site smi_no_site __attribute__((visibility("hidden")));
-smi_begin_function smi_begin_general, smi_begin_missed;
-smi_end_function smi_end_general;
+smi_begin_function smi_begin_slow, smi_begin_missed;
+smi_end_function smi_end_slow;
 void smi_end_missed(void *key, const char *name, struct smi_recorder *recorder,
 		    struct smi_node *node);
-void smi_end_slow(void *key, const char *name, struct smi_recorder *recorder,
-		  struct smi_node *node);
+void smi_finish_slow(void *key, const char *name, struct smi_recorder *recorder,
+		     struct smi_node *node);
 struct selfmon_scope *smi_begin_lookup(struct selfmon_site *site, const char *name, uint64_t items,
 				       struct smi_recorder *recorder, struct smi_node *parent);
 /* Drops the open calls inside a node. */
 void smi_unwind(struct smi_recorder *recorder, const struct smi_node *node);
 
 /* totals.c */
-/* Reads the counters, and brings the totals up to now. Every open call turns loud. */
+/* Reads the counters and brings the totals up to date. Every open call becomes loud. */
 void smi_totals_update(struct smi_recorder *recorder);
-/* Fills the edge after the hardware counters have moved. An update has to follow. */
+/* Fills the edge after the plan has become invalid. smi_totals_update() has to follow. */
 void smi_reread_edge(struct smi_recorder *recorder);
 /* Charges to no region what the hardware events have counted since the last update. */
 void smi_skip_own_work(struct smi_recorder *recorder);
 /* Nothing between these two is charged to any region. The first uses the edge, if there is one. */
 void smi_pause(struct smi_recorder *recorder);
 void smi_resume(struct smi_recorder *recorder);
-/* Chooses between the warm and the general path. */
+/* Chooses between the fast and the slow path. */
 void smi_arm(struct smi_recorder *recorder);
 
 static inline uint64_t smi_ticks_to_ns(const struct smi_clock *clock, uint64_t ticks)
@@ -268,7 +293,10 @@ static inline uint64_t smi_ticks_to_ns(const struct smi_clock *clock, uint64_t t
 	return (smi_scale(ticks, clock->rate, 32) + clock->bias) >> SMI_CLOCK_SHIFT;
 }
 
-/* The length of a span within the horizon, where the product cannot overflow. */
+/*
+ * Converts ticks to nanoseconds. The span must be within the clock's horizon, or the product could
+ * overflow.
+ */
 SMI_ALWAYS_INLINE uint64_t smi_span_ns(const struct smi_clock *clock, uint64_t ticks)
 {
 	return ticks * clock->rate >> (32 + SMI_CLOCK_SHIFT);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Every begin and end that the warm path gives up on. The recorder is held on entry. */
+/*
+ * The slow path: every begin and end that the fast path gives up on. The recorder is held on entry.
+ */
 #include <string.h>
 
 #include "region/recorder.h"
@@ -15,8 +17,8 @@ static struct selfmon_scope *skip(struct smi_recorder *recorder, struct smi_node
 		 parent->rest->depth == SELFMON_RESULT_MAX_DEPTH ? SMI_DROP_DEEP : SMI_DROP_LIMIT);
 	recorder->skipped++;
 	SMI_STORE(selfmon_regions_idle_, 0);
-	recorder->begin = smi_begin_general;
-	recorder->end = smi_end_general;
+	recorder->begin = smi_begin_slow;
+	recorder->end = smi_end_slow;
 	smi_hand_back(recorder, parent);
 	return (struct selfmon_scope *)&skipped_scope;
 }
@@ -26,14 +28,14 @@ static struct selfmon_scope *begin_loud(struct smi_recorder *recorder, struct sm
 	for (size_t slot = 0; slot < smi_config.slots; slot++)
 		node->rest->slots[slot].start = recorder->tracks[slot].total;
 	node->rest->start_ns = recorder->tracks[0].raw.value;
-	node->rest->general = true;
+	node->rest->slow = true;
 	node->series[SMI_QUIET].start = SMI_LOUD_START;
 	SMI_STORE(recorder->at, node);
 	smi_hand_back(recorder, node);
 	return (struct selfmon_scope *)node;
 }
 
-struct selfmon_scope *smi_begin_general(SMI_BEGIN_PARAMETERS)
+struct selfmon_scope *smi_begin_slow(SMI_BEGIN_PARAMETERS)
 {
 	if (recorder->skipped) {
 		node->items.now = node->items.settled;
@@ -45,12 +47,14 @@ struct selfmon_scope *smi_begin_general(SMI_BEGIN_PARAMETERS)
 	return begin_loud(recorder, node);
 }
 
-/* Under a tracer, which switches the thread out at every step, no second try would do better. */
+/*
+ * The fast path is tried again only once, because under a tracer every try meets a context switch.
+ */
 struct selfmon_scope *smi_begin_missed(SMI_BEGIN_PARAMETERS)
 {
 	bool again = recorder->missed == node && recorder->missed_steps == node->steps;
 
-	smi_warm_peek(recorder);
+	smi_fast_peek(recorder);
 	SMI_STORE(recorder->at, node->parent);
 	smi_totals_update(recorder);
 	smi_skip_own_work(recorder);
@@ -86,7 +90,7 @@ struct selfmon_scope *smi_begin_lookup(struct selfmon_site *site, const char *na
 				     id ? SMI_LOAD(site->hash) : smi_name_hash(name), id, name);
 	if (!node && (smi_has_room(recorder, parent) || (site && !id))) {
 		SMI_STORE(recorder->at, parent);
-		smi_warm_peek(recorder);
+		smi_fast_peek(recorder);
 		node = make_node(recorder, parent, site, name);
 	}
 	if (!node)
@@ -129,7 +133,10 @@ static void count_stray(struct smi_recorder *recorder, const void *key, const ch
 	const struct smi_node *scope = key;
 	struct smi_node *node;
 
-	/* A scope that is blank began before a fork. An end is no stray while its begin is off. */
+	/*
+	 * A zeroed scope began before a fork. An end by name is not unmatched while regions are
+	 * off, as its begin was skipped.
+	 */
 	if (name ? !SELFMON_IS_ON_() : !scope->rest)
 		return;
 	name = name ? name : scope->rest->name->text;
@@ -166,11 +173,11 @@ static void end_call(struct smi_recorder *recorder, struct smi_node *node)
 	SMI_STORE(recorder->at, node->parent);
 }
 
-/* Prepares the next call, out of any region's sight. */
+/* Prepares for the next call, without charging the work to any region. */
 static void tidy_up(struct smi_recorder *recorder, struct selfmon_site *site,
 		    const struct smi_node *node)
 {
-	smi_warm_peek(recorder);
+	smi_fast_peek(recorder);
 	smi_pause(recorder);
 	if (site)
 		smi_site_fill(site, node->rest->name);
@@ -178,7 +185,8 @@ static void tidy_up(struct smi_recorder *recorder, struct selfmon_site *site,
 	smi_resume(recorder);
 }
 
-void smi_end_slow(void *key, const char *name, struct smi_recorder *recorder, struct smi_node *node)
+void smi_finish_slow(void *key, const char *name, struct smi_recorder *recorder,
+		     struct smi_node *node)
 {
 	struct selfmon_site *site = name && key != node && key != &smi_no_site ? key : NULL;
 
@@ -202,11 +210,11 @@ void smi_end_missed(void *key, const char *name, struct smi_recorder *recorder,
 		    struct smi_node *node)
 {
 	smi_reread_edge(recorder);
-	smi_end_slow(key, name, recorder, node);
+	smi_finish_slow(key, name, recorder, node);
 }
 
-void smi_end_general(void *key, const char *name, struct smi_recorder *recorder,
-		     struct smi_node *node, struct smi_plan *plan)
+void smi_end_slow(void *key, const char *name, struct smi_recorder *recorder, struct smi_node *node,
+		  struct smi_plan *plan)
 {
 	(void)plan;
 	recorder->edge.kind = SMI_EDGE_NONE;
@@ -218,5 +226,5 @@ void smi_end_general(void *key, const char *name, struct smi_recorder *recorder,
 	}
 	/* A longjmp has left the skipped calls. */
 	recorder->skipped = 0;
-	smi_end_slow(key, name, recorder, node);
+	smi_finish_slow(key, name, recorder, node);
 }

@@ -2,12 +2,13 @@
 /* Gathers the recorders of the process into a result. */
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/count.h"
 #include "base/sysfs.h"
 #include "event/event.h"
 #include "region/copy.h"
 #include "region/output.h"
-#include "report/result.h"
+#include "result/result.h"
 
 static const char *const drop_names[SMI_DROP_KINDS] = {
 	[SMI_DROP_UNENDED] = "calls that were never ended",
@@ -21,13 +22,14 @@ struct snapshot {
 	struct smi_copy copy;
 	struct smi_track tracks[SMI_MAX_SLOTS];
 	enum selfmon_status absent[SMI_MAX_SLOTS]; /* in any thread */
+	uint64_t counts[SMI_BUCKETS];
 	uint64_t dropped[SMI_DROP_KINDS];
-	uint32_t *stray_places; /* by the id of a name: its place in unmatched, from 1 */
+	uint32_t *stray_places; /* for each name's ID, its place in unmatched, counted from 1 */
 	bool uncalibrated[SMI_MAX_SLOTS];
 };
 
 /* Default hardware events that no thread counts get one line, and no columns. */
-static void add_events(struct snapshot *snapshot, struct smi_process *process)
+static void add_events(struct snapshot *snapshot, struct smi_recorders *process)
 {
 	struct selfmon_result *result = snapshot->copy.result;
 	const char *left_out = smi_config.left_out;
@@ -60,7 +62,8 @@ static void add_events(struct snapshot *snapshot, struct smi_process *process)
 }
 
 /* The lock is held only for this, and nothing is allocated under it. */
-static const struct smi_recorder *take_facts(struct snapshot *snapshot, struct smi_process *process,
+static const struct smi_recorder *take_facts(struct snapshot *snapshot,
+					     struct smi_recorders *process,
 					     const struct smi_recorder *previous,
 					     struct smi_recorder *facts)
 {
@@ -146,13 +149,13 @@ static void add_thread(struct snapshot *snapshot, const struct smi_recorder *fac
 		const struct smi_track *track = &snapshot->tracks[smi_slot_at(&snapshot->copy, i)];
 
 		snapshot->absent[i] = smi_worse(snapshot->absent[i], track->absent);
-		snapshot->uncalibrated[i] |= thread->tree.count && !track->costs[SMI_GENERAL].known;
+		snapshot->uncalibrated[i] |= thread->tree.count && !track->costs[SMI_SLOW].known;
 		if (track->reason && !result->events[i].reason)
 			result->events[i].reason = selfmon_result_copy(result, track->reason);
 	}
 }
 
-static void add_trace(struct snapshot *snapshot, struct smi_process *process)
+static void add_trace(struct snapshot *snapshot, struct smi_recorders *process)
 {
 	struct selfmon_result *result = snapshot->copy.result;
 	size_t count = SMI_LOAD(process->trace_taken);
@@ -180,7 +183,8 @@ static void add_dropped(struct selfmon_result *result, const char *name, uint64_
 		      : NULL;
 
 	if (tally)
-		*tally = (struct selfmon_result_tally){ selfmon_result_copy(result, name), count };
+		*tally = (struct selfmon_result_tally){ .name = selfmon_result_copy(result, name),
+							.count = count };
 }
 
 static void explain_event(const struct snapshot *snapshot, size_t i)
@@ -215,7 +219,7 @@ static void explain_event(const struct snapshot *snapshot, size_t i)
 			event->name);
 }
 
-static int gather(struct snapshot *snapshot, struct smi_process *process)
+static int gather(struct snapshot *snapshot, struct smi_recorders *process)
 {
 	struct selfmon_result *result = snapshot->copy.result;
 	const struct smi_recorder *recorder = NULL;
@@ -232,11 +236,11 @@ static int gather(struct snapshot *snapshot, struct smi_process *process)
 		add_trace(snapshot, process);
 	for (size_t kind = 0; kind < SMI_DROP_KINDS; kind++)
 		add_dropped(result, drop_names[kind], snapshot->dropped[kind]);
-	add_dropped(result, "calls in threads that selfmon found no memory for",
+	add_dropped(result, "calls in threads for which memory ran out",
 		    SMI_LOAD(process->unrecorded));
 	selfmon_result_add_self(result, smi_growth(snapshot->copy.start_ns ? snapshot->copy.start_ns
 									   : smi_output_start_ns(),
-						   smi_output_now_ns()));
+						   smi_clock_ns(CLOCK_MONOTONIC_RAW)));
 	error = selfmon_result_sum_threads(result);
 	for (size_t i = 0; !error && i < result->event_count; i++)
 		explain_event(snapshot, i);
@@ -245,7 +249,7 @@ static int gather(struct snapshot *snapshot, struct smi_process *process)
 
 int smi_snapshot(struct selfmon_result **out, bool with_warnings)
 {
-	struct smi_process *process = smi_process(true);
+	struct smi_recorders *process = smi_recorders(true);
 	struct selfmon_result *result = NULL;
 	int error = process ? selfmon_result_new(&result) : -ENOMEM;
 	struct snapshot *snapshot =
@@ -253,7 +257,9 @@ int smi_snapshot(struct selfmon_result **out, bool with_warnings)
 
 	smi_config_load();
 	if (snapshot) {
-		snapshot->copy = (struct smi_copy){ .result = result, .tracks = snapshot->tracks };
+		snapshot->copy = (struct smi_copy){ .result = result,
+						    .tracks = snapshot->tracks,
+						    .counts = snapshot->counts };
 		for (size_t i = 0; with_warnings && i < smi_config.warning_count; i++)
 			selfmon_result_add_note(result, "%s", smi_config.warnings[i]);
 		error = gather(snapshot, process);

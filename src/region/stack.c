@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Opening counters takes more stack than a small thread or a fiber may have left. */
 #include <sys/mman.h>
-#include <ucontext.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "region/recorder.h"
 
 enum {
@@ -11,7 +11,7 @@ enum {
 	SPARE_BYTES = 256 << 10
 };
 
-/* Asking about the main thread would read /proc/self/maps, and its stack grows anyway. */
+/* The main thread's stack grows as needed, and asking about it would read /proc/self/maps. */
 static bool has_enough(void)
 {
 	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
@@ -19,25 +19,11 @@ static bool has_enough(void)
 	size_t size = 0;
 	void *low = NULL;
 
-	if (gettid() == getpid() || pthread_getattr_np(pthread_self(), &attributes))
+	if (smi_thread_id() == getpid() || pthread_getattr_np(pthread_self(), &attributes))
 		return true;
 	pthread_attr_getstack(&attributes, &low, &size);
 	pthread_attr_destroy(&attributes);
 	return here - (uintptr_t)low >= ENOUGH_BYTES && here - (uintptr_t)low <= size;
-}
-
-/* The two contexts are large, so they lie on the spare stack too, above the part in use. */
-static void run_on(char *spare, void (*function)(void))
-{
-	ucontext_t *contexts = (ucontext_t *)(spare + SPARE_BYTES) - 2;
-
-	if (getcontext(&contexts[0]))
-		return;
-	contexts[0].uc_stack =
-		(stack_t){ .ss_sp = spare, .ss_size = (size_t)((char *)contexts - spare) };
-	contexts[0].uc_link = &contexts[1];
-	makecontext(&contexts[0], function, 0);
-	swapcontext(&contexts[1], &contexts[0]);
 }
 
 void smi_run_with_stack(void (*function)(void))
@@ -52,6 +38,6 @@ void smi_run_with_stack(void (*function)(void))
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
 	if (spare == MAP_FAILED)
 		return;
-	run_on(spare, function);
+	smi_arch_call_on_stack(function, spare, SPARE_BYTES);
 	munmap(spare, SPARE_BYTES);
 }

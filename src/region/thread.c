@@ -6,19 +6,21 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include "base/wiped.h"
-#include "counter/shared.h"
+#include "counter/counter.h"
 #include "region/output.h"
 #include "region/recorder.h"
 
 enum {
-	/* Past so many ended threads, a new one adds to the tree of an old one. */
+	/* Once this many threads have ended, a new thread reuses the recorder of an old one. */
 	MAX_RETIRED = 256
 };
 
-/* The stand-ins: of a thread that may get a recorder, and of one that must not just now. */
+/*
+ * The placeholders for a thread that may get a recorder, and for one that must not get one just
+ * now.
+ */
 static struct smi_recorder unattached, barred;
 
 SMI_TLS struct smi_recorder *smi_recorder = &unattached;
@@ -27,11 +29,11 @@ SMI_TLS unsigned selfmon_regions_idle_;
 /* The set of this thread, which a forked child still finds here, and closes. */
 static SMI_TLS struct selfmon_set *own_set;
 
-struct smi_process *smi_process(bool create)
+struct smi_recorders *smi_recorders(bool create)
 {
 	static void *process;
 
-	return create ? smi_map_wiped_once(&process, sizeof(struct smi_process))
+	return create ? smi_map_wiped_once(&process, sizeof(struct smi_recorders))
 		      : __atomic_load_n(&process, __ATOMIC_ACQUIRE);
 }
 
@@ -43,7 +45,7 @@ static void close_set(void)
 
 static void retire(void)
 {
-	struct smi_process *process = smi_process(false);
+	struct smi_recorders *process = smi_recorders(false);
 	struct smi_recorder *recorder = smi_recorder;
 	struct smi_node *open = smi_take(recorder);
 
@@ -64,8 +66,8 @@ static void retire(void)
 	smi_recorder = &unattached;
 }
 
-/* A thread that runs a region in a later destructor gets its own recorder back. */
-static struct smi_recorder *take_retired(struct smi_process *process, int tid)
+/* A thread that runs a region in a later TLS destructor gets its own recorder back. */
+static struct smi_recorder *take_retired(struct smi_recorders *process, int tid)
 {
 	struct smi_recorder **link = &process->retired, *recorder;
 
@@ -80,7 +82,7 @@ static struct smi_recorder *take_retired(struct smi_process *process, int tid)
 	return recorder;
 }
 
-static struct smi_recorder *add_recorder(struct smi_process *process)
+static struct smi_recorder *add_recorder(struct smi_recorders *process)
 {
 	struct smi_recorder *recorder = smi_recorder_new();
 	size_t trace_bytes = smi_config.trace_calls * smi_call_bytes();
@@ -97,7 +99,7 @@ static struct smi_recorder *add_recorder(struct smi_process *process)
 	return recorder;
 }
 
-/* Snapshots read a reason long after its set is gone. */
+/* Copies a reason, because snapshots read it long after the set is closed. */
 static void give_reason(struct smi_recorder *recorder, struct smi_track *track, const char *reason)
 {
 	char *copy = track->reason ? NULL : smi_allocate(recorder, strlen(reason) + 1);
@@ -106,8 +108,11 @@ static void give_reason(struct smi_recorder *recorder, struct smi_track *track, 
 		track->reason = memcpy(copy, reason, strlen(reason) + 1);
 }
 
-/* Under the lock. What one user of a recorder could not count stays absent from its sums. */
-static void describe_events(struct smi_process *process, struct smi_recorder *recorder,
+/*
+ * Call it under the lock. If any thread that used a recorder could not count an event, that event
+ * stays absent from the recorder's sums.
+ */
+static void describe_events(struct smi_recorders *process, struct smi_recorder *recorder,
 			    const char *failure)
 {
 	for (size_t i = 0; i < smi_config.event_count; i++) {
@@ -126,11 +131,11 @@ static void describe_events(struct smi_process *process, struct smi_recorder *re
 	}
 }
 
-static struct smi_recorder *enlist(struct smi_process *process, const char *failure,
+static struct smi_recorder *enlist(struct smi_recorders *process, const char *failure,
 				   const char *left_out)
 {
 	struct smi_recorder *recorder;
-	int tid = gettid();
+	int tid = smi_thread_id();
 
 	pthread_mutex_lock(&process->lock);
 	recorder = take_retired(process, tid);
@@ -148,7 +153,7 @@ static struct smi_recorder *enlist(struct smi_process *process, const char *fail
 	return recorder;
 }
 
-static struct smi_recorder *start_recorder(struct smi_process *process)
+static struct smi_recorder *start_recorder(struct smi_recorders *process)
 {
 	static SMI_TLS struct smi_exit_hook hook;
 	struct smi_recorder *recorder;
@@ -176,10 +181,10 @@ static struct smi_recorder *start_recorder(struct smi_process *process)
 
 static void attach(void)
 {
-	struct smi_process *process;
+	struct smi_recorders *process;
 	struct smi_recorder *recorder;
 
-	process = selfmon_regions_enabled() ? smi_process(true) : NULL;
+	process = selfmon_regions_enabled() ? smi_recorders(true) : NULL;
 	recorder = process ? start_recorder(process) : NULL;
 	smi_recorder = recorder ? recorder : &unattached;
 	if (recorder)
@@ -188,38 +193,40 @@ static void attach(void)
 		__atomic_fetch_add(&process->unrecorded, 1, __ATOMIC_RELAXED);
 }
 
-bool smi_attach(void)
+static bool attach_without_signals(void)
 {
-	int saved_errno, cancel_state;
+	SMI_UNCANCELLED;
+	SMI_KEEP_ERRNO;
 	sigset_t all, old;
 	bool attached;
 
-	if (smi_recorder == &barred || !SELFMON_IS_ON_())
-		return false;
-	/* One that is held has a root; one that a fork has wiped has none. */
-	if (smi_recorder->root)
-		return false;
-	saved_errno = errno;
 	sigfillset(&all);
-	/* These cannot wait: blocked, they kill a program that would have handled them. */
+	/*
+	 * These stay unblocked. Raised while blocked, they would kill a program that has handlers
+	 * for them.
+	 */
 	sigdelset(&all, SIGSEGV);
 	sigdelset(&all, SIGBUS);
 	sigdelset(&all, SIGILL);
 	sigdelset(&all, SIGTRAP);
 	sigdelset(&all, SIGSYS);
 	pthread_sigmask(SIG_BLOCK, &all, &old);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	/* A handler may have come first. */
+	/* A signal handler may have attached the thread in the meantime. */
 	if (!smi_recorder->root) {
 		smi_recorder = &barred;
 		smi_run_with_stack(attach);
 		smi_recorder = smi_recorder == &barred ? &unattached : smi_recorder;
 	}
 	attached = smi_recorder->root;
-	pthread_setcancelstate(cancel_state, NULL);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	errno = saved_errno;
 	return attached;
+}
+
+/* A recorder that is only busy still has its root. One that a fork has wiped has none. */
+bool smi_attach(void)
+{
+	return smi_recorder != &barred && SELFMON_IS_ON_() && !smi_recorder->root &&
+	       attach_without_signals();
 }
 
 bool smi_is_at_work(void)
@@ -239,15 +246,15 @@ void smi_step_aside(struct smi_aside *aside)
 	smi_recorder = &barred;
 	if (open) {
 		SMI_STORE(recorder->at, open);
-		smi_warm_peek(recorder);
+		smi_fast_peek(recorder);
 		smi_pause(recorder);
 	}
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &aside->cancel_state);
+	aside->cancel_state = smi_hold_cancellation();
 }
 
 void smi_step_back(const struct smi_aside *aside)
 {
-	pthread_setcancelstate(aside->cancel_state, NULL);
+	smi_restore_cancellation(&aside->cancel_state);
 	smi_recorder = aside->recorder;
 	if (aside->held) {
 		smi_resume(aside->recorder);

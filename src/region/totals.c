@@ -1,18 +1,24 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A recorder's totals grow with its counters, except while the library sets something up. They
- * are brought up to date only when a call is not quiet. Between two readings the warm path keeps
- * raw starts, which the next reading first turns into totals.
+ * A recorder's totals follow its counters, but leave out the library's own set-up. They are updated
+ * only when a call is loud. Between two updates the fast path keeps raw start values, which the
+ * next update first converts to totals.
  */
 #include "base/count.h"
 #include "region/recorder.h"
 
 enum {
-	/* A slower reading was switched out, for a time that the clocks have not counted. */
+	/*
+	 * If a reading took longer than this, the thread was switched out for a time that the
+	 * clocks have not counted.
+	 */
 	PROMPT_NS = 20000
 };
 
-/* The totals at a moment of the quiet stretch since the last reading. */
+/*
+ * Returns the totals at a moment since the last reading, before which nothing has happened to the
+ * software events.
+ */
 static struct smi_total quiet_total(const struct smi_recorder *recorder, size_t slot,
 				    uint64_t time_ns, uint64_t count)
 {
@@ -37,7 +43,7 @@ static void make_open_calls_loud(struct smi_recorder *recorder)
 		struct smi_node_rest *rest = node->rest;
 
 		rest->start_ns = smi_ticks_to_ns(&recorder->clock, node->series[SMI_QUIET].start);
-		rest->general = false;
+		rest->slow = false;
 		for (size_t slot = 0; slot < smi_config.slots; slot++)
 			rest->slots[slot].start = quiet_total(recorder, slot, rest->start_ns,
 							      node->series[slot].start);
@@ -45,7 +51,7 @@ static void make_open_calls_loud(struct smi_recorder *recorder)
 	}
 }
 
-/* The warm path needs a plan that has all the hardware events, or none of them. */
+/* The fast path needs a plan that has all the hardware events, or none of them. */
 static bool start_watch(struct smi_recorder *recorder)
 {
 	uint64_t hardware = recorder->plan ? smi_plan_register_members(recorder->plan) : 0;
@@ -58,13 +64,12 @@ static bool start_watch(struct smi_recorder *recorder)
 void smi_arm(struct smi_recorder *recorder)
 {
 	SMI_STORE(selfmon_regions_idle_, 0);
-	recorder->armed =
-		recorder->clock.horizon && !recorder->keep_general && start_watch(recorder);
+	recorder->armed = recorder->clock.horizon && !recorder->keep_slow && start_watch(recorder);
 	if (recorder->armed && !recorder->skipped) {
-		smi_warm_choose(recorder);
+		smi_fast_choose(recorder);
 	} else {
-		recorder->begin = smi_begin_general;
-		recorder->end = smi_end_general;
+		recorder->begin = smi_begin_slow;
+		recorder->end = smi_end_slow;
 	}
 }
 
@@ -84,7 +89,7 @@ static bool has_failed(const struct selfmon_count *count)
 	return count->status > SELFMON_MULTIPLEXED && !count->enabled_ns;
 }
 
-/* Takes a new raw reading. With charge, the totals grow by what happened since the last. */
+/* Takes a new raw reading. With charge, the totals grow by what happened since the last one. */
 static void read_events(struct smi_recorder *recorder, bool charge)
 {
 	struct selfmon_count *counts = recorder->counts;
@@ -120,7 +125,7 @@ static void finish_reading(struct smi_recorder *recorder, uint64_t now_ns)
 	smi_arm(recorder);
 }
 
-/* Renews an anchor that is past its best, so that the warm path has time left. */
+/* Takes a new anchor if the old one is near its horizon, so that the fast path has time left. */
 static uint64_t read_time(struct smi_clock *clock)
 {
 	uint64_t ticks = smi_arch_ticks();
@@ -153,10 +158,15 @@ void smi_totals_update(struct smi_recorder *recorder)
 	now_ns = read_time(clock);
 	edge_ns = clock->rate ? smi_ticks_to_ns(clock, ticks) : edge_ns;
 	late = smi_growth(edge_ns, now_ns);
-	/* A new anchor steps the time a little, which a short call must not see. */
+	/*
+	 * A new anchor shifts the time a little. A short call must not see that, so it uses the old
+	 * one.
+	 */
 	edge_ns = is_recent(&old, ticks) ? smi_ticks_to_ns(&old, ticks) : edge_ns;
 	elapsed = smi_growth(tracks[0].raw.value, edge_ns) + late;
-	/* Over a longer time the scheduler knows better, as it leaves out what was stolen. */
+	/*
+	 * Over a longer time the scheduler's clock is used instead, as it leaves out stolen time.
+	 */
 	in_step = recorder->stretch && recorder->stretch == stretch_of(recorder) &&
 		  is_recent(&old, ticks);
 	for (size_t slot = 0; slot < slots; slot++) {
@@ -191,9 +201,9 @@ void smi_reread_edge(struct smi_recorder *recorder)
 
 void smi_skip_own_work(struct smi_recorder *recorder)
 {
-	uint64_t values[SELFMON_HOT_COUNTERS];
+	uint64_t values[SMI_MAX_REGISTERS];
 
-	if (!recorder->armed || !smi_warm_read(recorder, values))
+	if (!recorder->armed || !smi_fast_read(recorder, values))
 		return;
 	for (size_t i = 0; i < recorder->register_count; i++)
 		recorder->tracks[1 + i].raw.value = values[i];

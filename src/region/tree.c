@@ -13,14 +13,9 @@ enum {
 	STACK_BYTES = 6 << 10
 };
 
-static size_t whole(size_t bytes, size_t unit)
-{
-	return (bytes + unit - 1) / unit * unit;
-}
-
 static void *take_from(struct smi_room *room, size_t bytes)
 {
-	bytes = whole(bytes, LINE_BYTES);
+	bytes = smi_round_up(bytes, LINE_BYTES);
 	if (bytes >= CHUNK_BYTES)
 		return smi_map_wiped(bytes, bytes);
 	if (bytes > room->bytes) {
@@ -119,7 +114,7 @@ static bool grow_table(struct smi_recorder *recorder)
 	return true;
 }
 
-/* A name with no node yet has the root, which is nobody's child. */
+/* A name that has no node yet points at the root, which never matches as a child. */
 static bool grow_named(struct smi_recorder *recorder, size_t id)
 {
 	size_t count = 2 * id + 32;
@@ -180,12 +175,13 @@ struct smi_recorder *smi_recorder_new(void)
 
 	if (!recorder)
 		return NULL;
-	recorder->other_room = (struct smi_room){ (char *)recorder + whole(bytes, LINE_BYTES),
-						  CHUNK_BYTES - whole(bytes, LINE_BYTES) };
+	recorder->other_room =
+		(struct smi_room){ (char *)recorder + smi_round_up(bytes, LINE_BYTES),
+				   CHUNK_BYTES - smi_round_up(bytes, LINE_BYTES) };
 	recorder->root = add_node(recorder, NULL, NULL);
 	recorder->strays = add_node(recorder, NULL, NULL);
-	recorder->trials = add_node(recorder, NULL, NULL);
-	return recorder->root && recorder->strays && recorder->trials && grow_table(recorder)
+	recorder->calibration = add_node(recorder, NULL, NULL);
+	return recorder->root && recorder->strays && recorder->calibration && grow_table(recorder)
 		       ? recorder
 		       : NULL;
 }
@@ -196,7 +192,10 @@ void smi_site_fill(struct selfmon_site *site, const struct smi_name *name)
 	__atomic_store_n(&site->id, name->id, __ATOMIC_RELEASE);
 }
 
-/* The end of a loud call goes deeper into the stack, and must not be charged for the fault. */
+/*
+ * Faults in the stack now. The end of a loud call goes deeper into it, and must not be charged for
+ * that fault.
+ */
 static SMI_NOINLINE void touch_stack(void)
 {
 	volatile char below[STACK_BYTES];
@@ -208,7 +207,7 @@ static SMI_NOINLINE void touch_stack(void)
 struct smi_node *smi_node_get(struct smi_recorder *recorder, struct smi_node *parent,
 			      struct selfmon_site *site, const char *text)
 {
-	struct smi_process *process = smi_process(false);
+	struct smi_recorders *process = smi_recorders(false);
 	const struct smi_name *name;
 	struct smi_node *node;
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Adds up the sampled instructions by the keys asked for. Source lines are looked up only now. */
+#include "result/result.h"
 #include "sample/profile.h"
 
 struct sum {
@@ -10,7 +11,7 @@ struct sum {
 	struct smi_tally tally;
 };
 
-static int add_up(struct selfmon_profile *profile, struct smi_table *sums,
+static int add_up(struct selfmon_profile *profile, struct smi_hashmap *sums,
 		  const struct smi_row *row)
 {
 	const struct smi_site *site = row->key.site;
@@ -42,7 +43,7 @@ static int add_up(struct selfmon_profile *profile, struct smi_table *sums,
 	return 0;
 }
 
-static int add_up_all(struct selfmon_profile *profile, struct smi_table *sums)
+static int add_up_all(struct selfmon_profile *profile, struct smi_hashmap *sums)
 {
 	struct smi_site *site;
 	struct smi_row *row;
@@ -82,30 +83,7 @@ static struct selfmon_result_entry entry_of(struct selfmon_result *result, unsig
 	};
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-static int compare_names(const char *a, const char *b)
-{
-	return strcmp(a ? a : "", b ? b : "");
-}
-
-/* Ties are broken by the keys, so that the same samples always give the same table. */
-static int heaviest_first(const void *left, const void *right)
-{
-	const struct selfmon_result_entry *a = left, *b = right;
-	int order = COMPARE(b->weight, a->weight);
-
-	order = order ? order : compare_names(a->symbol, b->symbol);
-	order = order ? order : compare_names(a->module, b->module);
-	order = order ? order : compare_names(a->file, b->file);
-	order = order ? order : COMPARE(a->line, b->line);
-	order = order ? order : COMPARE(a->address, b->address);
-	order = order ? order : COMPARE(a->data_address, b->data_address);
-	order = order ? order : COMPARE(a->tid, b->tid);
-	return order ? order : compare_names(a->mode, b->mode);
-}
-
-static int export_sums(struct selfmon_result *result, unsigned keys, const struct smi_table *sums)
+static int export_sums(struct selfmon_result *result, unsigned keys, const struct smi_hashmap *sums)
 {
 	struct selfmon_result_profile *out = result->profile;
 	struct sum *sum;
@@ -115,17 +93,17 @@ static int export_sums(struct selfmon_result *result, unsigned keys, const struc
 		return smi_no_memory();
 	SMI_FOR_EACH_VALUE(sum, sums)
 		out->entries[out->entry_count++] = entry_of(result, keys, sum);
-	qsort(out->entries, out->entry_count, sizeof(*out->entries), heaviest_first);
+	smi_profile_sort(out);
 	return 0;
 }
 
 int smi_entries_export(struct selfmon_profile *profile, struct selfmon_result *result)
 {
-	struct smi_table sums = { 0 };
+	struct smi_hashmap sums = { 0 };
 	int error = add_up_all(profile, &sums);
 
 	if (!error && sums.count)
 		error = export_sums(result, profile->keys, &sums);
-	smi_table_free(&sums, free);
+	smi_hashmap_free(&sums, free);
 	return error;
 }

@@ -57,7 +57,7 @@ static int set_up(struct selfmon_profile *profile, const struct selfmon_event *e
 	profile->has_stacks =
 		profile->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 	profile->event = smi_intern(&tasks->names, event->name);
-	/* A weight is in counts, and a unit with a scale is not theirs. */
+	/* A weight is a raw count, so a unit that needs a scale does not apply to it. */
 	profile->unit =
 		smi_intern(&tasks->names, event->unit && event->scale == 1 ? event->unit : "");
 	return profile->event && profile->unit ? 0 : smi_no_memory();
@@ -198,10 +198,10 @@ void selfmon_profile_reset(struct selfmon_profile *profile)
 {
 	if (!profile)
 		return;
-	smi_table_free(&profile->rows, free);
-	smi_table_free(&profile->calls, free);
+	smi_hashmap_free(&profile->rows, free);
+	smi_hashmap_free(&profile->calls, free);
 	smi_sites_reset(&profile->sites);
-	profile->root = (struct smi_call){ 0 };
+	profile->root = (struct smi_caller){ 0 };
 	profile->totals = (struct smi_totals){ 0 };
 	profile->hottest = NULL;
 }
@@ -210,8 +210,8 @@ void selfmon_profile_close(struct selfmon_profile *profile)
 {
 	if (!profile)
 		return;
-	smi_table_free(&profile->rows, free);
-	smi_table_free(&profile->calls, free);
+	smi_hashmap_free(&profile->rows, free);
+	smi_hashmap_free(&profile->calls, free);
 	smi_sites_close(&profile->sites);
 	smi_tasks_close(&profile->tasks);
 	free(profile);

@@ -23,13 +23,13 @@ struct smi_row {
 };
 
 /* A stack is a path in a tree of calls, so that stacks share their outer frames. */
-struct smi_call {
+struct smi_caller {
 	struct smi_call_key {
-		const struct smi_call *caller;
+		const struct smi_caller *caller;
 		struct smi_function *function;
 	} key;
-	struct smi_tally tally;       /* of the samples that end here */
-	struct smi_call *last_callee; /* the likeliest next step, which saves a look-up */
+	struct smi_tally tally;         /* of the samples that end here */
+	struct smi_caller *last_callee; /* the likeliest next step, which saves a look-up */
 };
 
 struct smi_totals {
@@ -48,8 +48,8 @@ struct selfmon_profile {
 
 	struct smi_tasks tasks;
 	struct smi_sites sites;
-	struct smi_table rows, calls;
-	struct smi_call root;
+	struct smi_hashmap rows, calls;
+	struct smi_caller root;
 	struct smi_function *hottest;
 	struct smi_totals totals;
 

@@ -3,9 +3,9 @@
 #ifndef SMI_SAMPLE_RECORD_H
 #define SMI_SAMPLE_RECORD_H
 
-#include <linux/perf_event.h>
-
 #include <selfmon/location.h>
+
+#include "base/perf.h"
 
 enum {
 	SMI_RECORD_BUILD_ID_BYTES = 20

@@ -6,7 +6,9 @@
 
 #include <selfmon/sampler.h>
 
-#include "counter/shared.h"
+#include "base/clock.h"
+#include "base/thread.h"
+#include "counter/counter.h"
 #include "sample/options.h"
 #include "sample/profile.h"
 #include "sample/ring.h"
@@ -17,7 +19,7 @@ enum {
 	SMALLEST_RING_BYTES = 128 << 10 /* holds the longest record */
 };
 
-/* What has gone by since the evsel was opened. */
+/* The time and the losses since the evsel was opened. */
 struct mark {
 	struct selfmon_count count;
 	uint64_t lost, time_ns;
@@ -38,10 +40,7 @@ struct selfmon_sampler {
 /* The losses of a ring that is still full are in no record yet, but the kernel counts them. */
 static int take_mark(const struct selfmon_sampler *sampler, struct mark *mark)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	*mark = (struct mark){ .time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,
+	*mark = (struct mark){ .time_ns = smi_clock_ns(CLOCK_MONOTONIC),
 			       .lost_known = sampler->rings->attr->read_format & PERF_FORMAT_LOST };
 	for (int i = 0; mark->lost_known && i < sampler->ring_count; i++) {
 		uint64_t words[8];
@@ -82,7 +81,8 @@ static int set_up(struct selfmon_sampler *sampler, const struct selfmon_sample_o
 	/*
 	 * The thread may have ended by the time that its samples are drained, and its name with it.
 	 */
-	if (!smi_tasks_find(&sampler->profile->tasks, (uint32_t)getpid(), (uint32_t)gettid()))
+	if (!smi_tasks_find(&sampler->profile->tasks, (uint32_t)getpid(),
+			    (uint32_t)smi_thread_id()))
 		return smi_no_memory();
 	return take_mark(sampler, &sampler->start);
 }

@@ -13,7 +13,7 @@ static struct smi_site *site_at(struct smi_sites *sites, const struct selfmon_lo
 {
 	struct smi_function *function =
 		smi_sites_function(sites, location->symbol, location->module, location->mode);
-	/* Code that is in no file was never linked, and is known by where it lies. */
+	/* Code that is in no file has no linked address, so its address in memory is used. */
 	bool linked = location->mode == SELFMON_CPU_USER ? location->internal != NULL
 							 : location->module != NULL;
 	struct smi_site_key key = { linked ? location->module_address : location->address,
@@ -38,7 +38,10 @@ struct smi_site *smi_sites_resolve(struct smi_sites *sites, struct smi_task_grou
 	if (selfmon_machine_resolve_sample(group->machine, mode, address, &location) ||
 	    smi_stripped_name(&sites->stripped, &location))
 		return NULL;
-	/* In the other modes, the mode may well be all that there is to know. */
+	/*
+	 * In the other modes nothing more than the mode may be known, so they do not count as
+	 * unresolved.
+	 */
 	if (!location.module && (mode == SELFMON_CPU_USER || mode == SELFMON_CPU_UNKNOWN))
 		return &sites->unresolved;
 	site = site_at(sites, &location);
@@ -50,7 +53,7 @@ struct smi_site *smi_sites_resolve(struct smi_sites *sites, struct smi_task_grou
 	 */
 	if (mode == SELFMON_CPU_USER && !location.internal)
 		return site;
-	return smi_table_add(smi_sites_cache(sites, group, mode), address, site) ? NULL : site;
+	return smi_hashmap_add(smi_sites_cache(sites, group, mode), address, site) ? NULL : site;
 }
 
 void smi_sites_reset(struct smi_sites *sites)
@@ -76,8 +79,8 @@ static void free_function(void *value)
 void smi_sites_close(struct smi_sites *sites)
 {
 	for (size_t i = 0; i < SMI_LENGTH(sites->shared); i++)
-		smi_table_free(&sites->shared[i], NULL);
+		smi_hashmap_free(&sites->shared[i], NULL);
 	smi_stripped_close(&sites->stripped);
-	smi_table_free(&sites->sites, free);
-	smi_table_free(&sites->functions, free_function);
+	smi_hashmap_free(&sites->sites, free);
+	smi_hashmap_free(&sites->functions, free_function);
 }

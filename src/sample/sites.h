@@ -3,7 +3,7 @@
 #ifndef SMI_SAMPLE_SITES_H
 #define SMI_SAMPLE_SITES_H
 
-#include "sample/stripped.h"
+#include "machine/machine.h"
 #include "sample/tasks.h"
 
 struct smi_tally {
@@ -47,9 +47,9 @@ struct smi_site {
 };
 
 struct smi_sites {
-	struct smi_table functions, sites;
+	struct smi_hashmap functions, sites;
 	/* By address, for the modes that belong to no process. */
-	struct smi_table shared[SELFMON_CPU_GUEST_USER + 1];
+	struct smi_hashmap shared[SELFMON_CPU_GUEST_USER + 1];
 	struct smi_site unresolved;
 	struct smi_stripped stripped;
 };
@@ -66,21 +66,21 @@ struct smi_function *smi_sites_function(struct smi_sites *sites, const char *sym
 struct smi_site *smi_sites_resolve(struct smi_sites *sites, struct smi_task_group *group,
 				   enum selfmon_cpu_mode mode, uint64_t address);
 
-static inline struct smi_table *
+static inline struct smi_hashmap *
 smi_sites_cache(struct smi_sites *sites, struct smi_task_group *group, enum selfmon_cpu_mode mode)
 {
 	return mode == SELFMON_CPU_USER ? &group->sites : &sites->shared[mode];
 }
 
 /*
- * Gives &sites->unresolved, which has no function, where the process has nothing mapped. NULL is
- * for want of memory.
+ * Finds or adds the site of an address. Returns &sites->unresolved, which has no function, if
+ * nothing is mapped there; or NULL if memory has run out.
  */
 static inline struct smi_site *smi_sites_find(struct smi_sites *sites, struct smi_task_group *group,
 					      enum selfmon_cpu_mode mode, uint64_t address)
 {
-	struct smi_slot *slot =
-		smi_table_find(smi_sites_cache(sites, group, mode), address, NULL, NULL);
+	struct smi_hashed *slot =
+		smi_hashmap_find(smi_sites_cache(sites, group, mode), address, NULL, NULL);
 
 	return SMI_LIKELY(slot) ? slot->value : smi_sites_resolve(sites, group, mode, address);
 }

@@ -100,15 +100,15 @@ static void label(struct walk *walk, const char *name)
 	walk->profile->path[walk->depth++] = function;
 }
 
-static struct smi_call *find_call(struct selfmon_profile *profile, size_t depth)
+static struct smi_caller *find_call(struct selfmon_profile *profile, size_t depth)
 {
-	struct smi_call *call = &profile->root;
+	struct smi_caller *call = &profile->root;
 
 	while (call && depth--) {
 		struct smi_call_key key = { call, profile->path[depth] };
 
 		if (!call->last_callee || call->last_callee->key.function != key.function)
-			call->last_callee = SMI_KEYED(&profile->calls, &key, struct smi_call);
+			call->last_callee = SMI_KEYED(&profile->calls, &key, struct smi_caller);
 		call = call->last_callee;
 	}
 	return call;
@@ -118,7 +118,7 @@ int smi_stacks_add(struct selfmon_profile *profile, const struct smi_task *task,
 		   const struct smi_record *record, struct smi_function *innermost)
 {
 	struct walk walk = { .profile = profile, .group = task->group, .depth = 1 };
-	struct smi_call *call;
+	struct smi_caller *call;
 
 	profile->path[0] = innermost;
 	/* The stack that comes with a guest's sample is the host's. */
@@ -159,14 +159,14 @@ static int export_frame(struct selfmon_result *result, struct smi_function *func
 	return 0;
 }
 
-static int export_stack(struct selfmon_result *result, const struct smi_call *innermost)
+static int export_stack(struct selfmon_result *result, const struct smi_caller *innermost)
 {
 	struct selfmon_result_profile *out = result->profile;
 	struct selfmon_result_stack *stack =
 		SELFMON_RESULT_APPEND(result, out->stacks, out->stack_count);
 	size_t depth = 0;
 
-	for (const struct smi_call *call = innermost; call->key.caller; call = call->key.caller)
+	for (const struct smi_caller *call = innermost; call->key.caller; call = call->key.caller)
 		depth++;
 	if (stack)
 		stack->frames = selfmon_result_alloc(result, depth, sizeof(*stack->frames));
@@ -175,7 +175,7 @@ static int export_stack(struct selfmon_result *result, const struct smi_call *in
 	stack->depth = depth;
 	stack->samples = innermost->tally.samples;
 	stack->weight = innermost->tally.weight;
-	for (const struct smi_call *call = innermost; depth--; call = call->key.caller) {
+	for (const struct smi_caller *call = innermost; depth--; call = call->key.caller) {
 		struct smi_function *function = call->key.function;
 
 		if (!function->frame && export_frame(result, function))
@@ -188,7 +188,7 @@ static int export_stack(struct selfmon_result *result, const struct smi_call *in
 int smi_stacks_export(struct selfmon_profile *profile, struct selfmon_result *result)
 {
 	struct smi_function *function;
-	struct smi_call *call;
+	struct smi_caller *call;
 
 	SMI_FOR_EACH_VALUE(function, &profile->sites.functions)
 		function->frame = 0;

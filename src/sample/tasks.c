@@ -17,7 +17,7 @@ int smi_tasks_open(struct smi_tasks *tasks, bool live, bool kernel)
 
 static void forget_sites(struct smi_task_group *group)
 {
-	smi_table_free(&group->sites, NULL);
+	smi_hashmap_free(&group->sites, NULL);
 }
 
 static void end_group(struct smi_tasks *tasks, struct smi_task_group *group)
@@ -36,9 +36,9 @@ void smi_tasks_close(struct smi_tasks *tasks)
 
 	SMI_FOR_EACH_VALUE(group, &tasks->groups)
 		end_group(tasks, group);
-	smi_table_free(&tasks->groups, free);
-	smi_table_free(&tasks->threads, free);
-	smi_table_free(&tasks->names, free);
+	smi_hashmap_free(&tasks->groups, free);
+	smi_hashmap_free(&tasks->threads, free);
+	smi_hashmap_free(&tasks->names, free);
 	selfmon_machine_close(tasks->root);
 }
 
@@ -166,15 +166,11 @@ int smi_tasks_follow(struct smi_tasks *tasks, const struct smi_record *record)
 int smi_tasks_refresh(struct smi_tasks *tasks)
 {
 	struct smi_task_group *group;
-	int error;
 
 	if (!tasks->own_pid)
 		return 0;
 	SMI_FOR_EACH_VALUE(group, &tasks->groups)
 		forget_sites(group);
 	/* selfmon_machine_refresh() would have the kernel's symbols read again at each drain. */
-	smi_machine_lock(tasks->root);
-	error = smi_live_reread(tasks->root);
-	smi_machine_unlock(tasks->root);
-	return error;
+	return smi_machine_reread_maps(tasks->root);
 }

@@ -3,13 +3,15 @@
 #ifndef SMI_SAMPLE_TASKS_H
 #define SMI_SAMPLE_TASKS_H
 
-#include "sample/keyed.h"
+#include "base/array.h"
+#include "base/error.h"
+#include "base/hashmap.h"
 #include "sample/record.h"
 
 struct smi_task_group {
 	uint64_t pid;                    /* the key */
 	struct selfmon_machine *machine; /* NULL once the process has ended */
-	struct smi_table sites;          /* by user address, since the mappings last changed */
+	struct smi_hashmap sites;        /* by user address, since the mappings last changed */
 	uint64_t era;                    /* changes with each fork and exec under this pid */
 	size_t thread_count;
 };
@@ -24,7 +26,7 @@ struct smi_task {
 struct smi_tasks {
 	struct selfmon_machine *root; /* of the family: live, or recorded with no mappings */
 	pid_t own_pid;                /* if root is live; else 0 */
-	struct smi_table groups, threads, names;
+	struct smi_hashmap groups, threads, names;
 	struct smi_task *latest;
 	uint64_t era;
 };
@@ -40,7 +42,7 @@ int smi_tasks_refresh(struct smi_tasks *tasks);
 
 struct smi_task *smi_tasks_look_up(struct smi_tasks *tasks, uint32_t pid, uint32_t tid);
 
-/* Finds a thread, or starts one that no record announced. NULL is for want of memory. */
+/* Finds a thread, or adds one that no record has announced. Returns NULL if memory has run out. */
 static inline struct smi_task *smi_tasks_find(struct smi_tasks *tasks, uint32_t pid, uint32_t tid)
 {
 	struct smi_task *task = tasks->latest;

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "base/perf.h"
 #include "base/sysfs.h"
 #include "tests/support/test.h"
 
@@ -63,4 +64,23 @@ TEST(system_files_come_from_the_replaced_root)
 	assert_ok(smi_sysfs_read_long(&value, "/proc/sys/kernel/%s", "answer"));
 	assert_int_equal(value, -42);
 	assert_int_equal(smi_sysfs_read_long(&value, "/proc/uptime"), -ENOENT);
+}
+
+TEST(newer_perf_fields_are_where_the_kernel_s_header_has_them)
+{
+#ifdef PERF_ATTR_SIZE_VER7
+	static const struct perf_event_attr attr = { .ksymbol = 1, .cgroup = 1, .build_id = 1 };
+	static const struct perf_event_mmap_page page = { .cap_user_time_short = 1,
+							  .time_cycles = 2,
+							  .time_mask = 3 };
+	const struct smi_new_attr *newer = (const void *)&attr;
+	const struct smi_new_page *new_page = (const void *)&page;
+
+	assert_true(newer->ksymbol && newer->cgroup && newer->build_id);
+	assert_false(newer->old_flags || newer->bpf_event || newer->aux_output || newer->text_poke);
+	assert_true(new_page->cap_user_time_short && !new_page->old_flags);
+	assert_true(new_page->time_cycles == 2 && new_page->time_mask == 3);
+#else
+	skip_because("these kernel headers lack the fields");
+#endif
 }

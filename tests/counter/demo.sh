@@ -18,7 +18,7 @@ expect "$output" '^ +[1-9][0-9]* page-faults +exact, by '
 [[ ! -x examples/libperf ]] || expect "$(examples/libperf)" '^[1-9][0-9]+ (instructions|ns of task-clock)'
 
 # A library with a sanitizer cannot be loaded into a Python without one.
-if [[ -e .libs/libselfmon.so.0 && ${CFLAGS-} != *-fsanitize* ]]; then
+if [[ -e .libs/libselfmon-core.so.1 && ${CFLAGS-} != *-fsanitize* ]]; then
 	expect "$(LD_LIBRARY_PATH=.libs python3 "$SELFMON_TEST_SRCDIR/examples/counters.py")" '^ +[1-9][0-9]+ page-faults'
 fi
 

@@ -76,7 +76,7 @@ static void close_as_a_daemon(void)
 {
 	unsigned descriptors;
 
-	closefrom(3);
+	close_descriptors();
 	for (int i = 0; i < 20; i++)
 		assert_true((i % 2 ? reference_open(PERF_COUNT_SW_DUMMY, true)
 				   : open("/", O_RDONLY | O_CLOEXEC)) >= 0);

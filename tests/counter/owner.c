@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "counter/shared.h"
+#include "counter/counter.h"
 #include "tests/counter/work.h"
 
 #define THREE "task-clock,context-switches,page-faults"
@@ -114,6 +114,10 @@ static int use_in_child(struct selfmon_set *set, struct selfmon_evsel *evsel, vo
 	return open_descriptors() == others ? 0 : 3;
 }
 
+/* glibc has it from 2.34.
+ * NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*,readability-redundant-*) */
+extern pid_t _Fork(void) __attribute__((weak));
+
 static pid_t raw_clone(void)
 {
 	return (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
@@ -121,7 +125,7 @@ static pid_t raw_clone(void)
 
 PERF_TEST(a_child_of_any_fork_gets_an_error_and_leaves_the_parent_alone)
 {
-	pid_t (*const forks[])(void) = { fork, _Fork, raw_clone };
+	pid_t (*const forks[])(void) = { fork, _Fork ? _Fork : fork, raw_clone };
 	struct selfmon_evsel *evsel = open_evsel("task-clock", 0);
 	struct selfmon_set *set = open_set(THREE, NULL);
 	void *page = (void *)selfmon_evsel_mmap_base(evsel);
@@ -197,7 +201,7 @@ static void unload_before_thread_exit(void)
 PERF_TEST(a_thread_may_outlive_a_dlclose)
 {
 	/* The second is a plugin with the library linked in, which really is unloaded. */
-	static const char *const libraries[] = { ".libs/libselfmon.so",
+	static const char *const libraries[] = { ".libs/libselfmon-core.so",
 						 "tests/counter/.libs/plugin.so" };
 	const char *build = getenv("SELFMON_TEST_BUILDDIR");
 

@@ -97,17 +97,30 @@ TEST(doctor_times_each_path_and_names_the_obstacles)
 	json_decref(report);
 }
 
+/* Leaves one space between the cells of a table, whose widths depend on what is in it. */
+static const char *squeezed(const char *text)
+{
+	static char copy[16384];
+	size_t length = 0;
+
+	for (; *text && length < sizeof(copy) - 1; text++)
+		if (text[0] != ' ' || text[1] != ' ')
+			copy[length++] = *text;
+	copy[length] = '\0';
+	return copy;
+}
+
 static void assert_works_from_scheduler(const char *obstacle)
 {
 	const char *output = selfmon("doctor", 0);
 
 	assert_contains(output, obstacle);
-	assert_contains(output, "task-clock           exact        user+kernel  scheduler");
+	assert_contains(squeezed(output), "task-clock exact user+kernel scheduler");
 	assert_listed("list --json software", "task-clock", "available");
 	assert_listed("list --json software", "cpu-migrations", "denied");
 	if (!in_guest(NULL))
-		assert_contains(selfmon("demo", 0),
-				"page-faults       exact        user+kernel  scheduler");
+		assert_contains(squeezed(selfmon("demo", 0)),
+				"page-faults exact user+kernel scheduler");
 }
 
 static void examine_under_filters(void)

@@ -95,6 +95,23 @@ TEST(a_misspelling_gets_the_nearest_name)
 	assert_refused("qqqqqqqqqq", EINVAL, "`selfmon list` shows");
 }
 
+TEST(an_attribute_is_copied_to_older_and_newer_structs)
+{
+	const struct selfmon_event *event = parse_one("mem:0x1000/8");
+	struct {
+		struct perf_event_attr attr;
+		uint64_t future;
+	} newer = { .future = 1 };
+
+	assert_ok(selfmon_event_attr(event, 0, &newer.attr, sizeof(newer)));
+	assert_true(newer.attr.bp_addr == 0x1000 && !newer.future);
+	assert_int_equal(newer.attr.size, sizeof(newer));
+	assert_ok(selfmon_event_attr(event, 0, &newer.attr, PERF_ATTR_SIZE_VER1));
+	/* The first version ends before bp_len. */
+	assert_int_equal(selfmon_event_attr(event, 0, &newer.attr, PERF_ATTR_SIZE_VER0), -E2BIG);
+	assert_int_equal(selfmon_event_attr(event, 1, &newer.attr, sizeof(newer)), -EINVAL);
+}
+
 TEST(keep_holds_only_names_that_are_valid)
 {
 	const struct selfmon_event_list *list;

@@ -43,7 +43,9 @@ static void write_in_any_case(FILE *out, const char *text)
 
 static struct meaning write_event(FILE *out)
 {
-	static const char *const modifiers[] = { "", "u", "k", "uk" };
+	static const char *const modifiers[] = {
+		[USER] = "u", [KERNEL] = "k", [BOTH] = "uk", [0] = ""
+	};
 	unsigned event = below(0x1000), umask = below(0x100), modes = below(4);
 	struct meaning meaning = { PERF_TYPE_RAW,
 				   (event & 0xff) | umask << 8 | (uint64_t)(event >> 8) << 32,

@@ -6,8 +6,8 @@
 
 #include <selfmon/report.h>
 
-#include "report/merge.h"
-#include "report/read.h"
+#include "load/merge.h"
+#include "load/read.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

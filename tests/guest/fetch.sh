@@ -1,24 +1,9 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
-# Unpacks Debian's packages for the architecture $debian_arch into the current directory. apt keeps
-# a private state for them, so this needs no privilege and leaves the host's packages alone.
+# Unpacks the guest's packages and kernels into the current directory.
 
-guest_apt() {
-	"$1" -oAPT::Architecture="$debian_arch" -oAPT::Architectures="$debian_arch" \
-		-oDir::State::Lists="$PWD/apt/lists" -oDir::State::Status="$PWD/apt/status" \
-		-oDir::Cache="$PWD/apt" -oAPT::Sandbox::User="$(id -un)" -oAcquire::Retries=3 \
-		-oDebug::NoLocking=true "${@:2}"
-}
-
-# The arguments are options for apt.
-# shellcheck disable=SC2120 # only x86.sh passes any
-read_package_lists() {
-	command -v apt-get >/dev/null || die "the guest is made of Debian's packages and needs apt"
-	mkdir -p apt/lists/partial apt/archives/partial
-	: >apt/status
-	# A repository without this architecture is no obstacle; a missing package is reported later.
-	guest_apt apt-get "$@" update >apt/update.log 2>&1 || cat apt/update.log >&2
-}
+# shellcheck source=scripts/debian.sh
+. "$top/scripts/debian.sh"
 
 # Unpacks the packages and all that they depend on.
 unpack_packages() {
@@ -26,7 +11,7 @@ unpack_packages() {
 
 	say "fetching for $debian_arch: $*"
 	read_package_lists
-	logged apt/log guest_apt apt-get install -y --download-only --no-install-recommends "$@"
+	logged apt/log private_apt apt-get install -y --download-only --no-install-recommends "$@"
 	mkdir -p usr/{bin,lib,sbin}
 	ln -s usr/{bin,lib,sbin} .
 	for package in apt/archives/*.deb; do
@@ -44,10 +29,10 @@ make_kernel() {
 	local package module modules
 
 	read_package_lists
-	package=$(guest_apt apt-cache pkgnames "linux-image-$1." | grep -E -- "$kernel_flavour\$" |
+	package=$(private_apt apt-cache pkgnames "linux-image-$1." | grep -E -- "$kernel_flavour\$" |
 		sort -V | tail -n 1) || die "apt has no $debian_arch kernel of the $1 series"
 	say "fetching $package"
-	logged apt/log guest_apt apt-get download "$package"
+	logged apt/log private_apt apt-get download "$package"
 	dpkg-deb --fsys-tarfile ./*.deb | tar -x -C apt --no-same-owner --wildcards \
 		'./boot/vmlinuz-*' '*/net/dummy.ko*'
 	unpack_image apt/boot/vmlinuz-* >image

@@ -13,18 +13,10 @@ busybox=$cache/amd64/busybox/bin/busybox
 loader=ld-linux-x86-64.so.2
 library_path=("$build/.libs" "/usr/lib/$triplet" "/lib/$triplet")
 
-# The patch is for Debian 12's version, which comes from the mirror that this machine uses.
+# The patch is for Debian 12's version.
 fetch_qemu() {
-	local mirror sources=(-oDir::Etc::SourceList="$PWD/sources.list" -oDir::Etc::SourceParts=-)
-
-	read_package_lists
-	# shellcheck disable=SC2016
-	mirror=$(guest_apt apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-	[[ -n $mirror ]] || die "the x86 guest needs a Debian mirror among apt's sources"
-	printf '%s %s bookworm main\n' deb "$mirror" deb-src "$mirror" >sources.list
-	read_package_lists "${sources[@]}"
-	logged log guest_apt apt-get "${sources[@]}" source --download-only qemu
-	logged log guest_apt apt-get "${sources[@]}" download qemu-system-data
+	bookworm_apt source --download-only qemu
+	bookworm_apt download qemu-system-data
 	logged log dpkg-source -x qemu_7.2*.dsc source
 	dpkg-deb --fsys-tarfile qemu-system-data_*.deb | tar -x --strip-components=4 --no-same-owner \
 		./usr/share/qemu/{qboot.rom,kvmvapic.bin,pvh.bin}
@@ -44,7 +36,7 @@ make_qemu() {
 		--disable-install-blobs --with-git-submodules=ignore
 	logged log ninja -C objects -j"$jobs" qemu-system-x86_64
 	mv objects/qemu-system-x86_64 .
-	rm -rf apt objects source sources.list qemu_* ./*.deb
+	rm -rf apt objects source qemu_* ./*.deb
 }
 
 configure_guest() {

@@ -183,10 +183,16 @@ TEST(more_events_than_counters_are_all_exact)
 
 	need_exact_instructions();
 	ONLY(hundred);
-	result = run_benchmarks(OPTS(BRIEFLY, .events = FIVE "," FIVE ",page-faults,{" FIVE "}"));
-	assert_int_equal(result->event_count, 17);
-	for (size_t i = 1; i < result->event_count; i++)
-		assert_median(result, "hundred", result->events[i].name, i == 11 ? 0 : 100);
+	/* Each kind of core has another number of counters. */
+	for (unsigned type = 0; type < smi_core_type_count(); type++) {
+		const char *cpus = smi_core_type_count() > 1 ? smi_core_type_cpus(type) : NULL;
+
+		result = run_benchmarks(OPTS(BRIEFLY, .cpus = cpus,
+					     .events = FIVE "," FIVE ",page-faults,{" FIVE "}"));
+		assert_int_equal(result->event_count, 17);
+		for (size_t i = 1; i < result->event_count; i++)
+			assert_median(result, "hundred", result->events[i].name, i == 11 ? 0 : 100);
+	}
 }
 
 TEST(counters_that_others_hold_are_done_without)

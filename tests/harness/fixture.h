@@ -40,6 +40,14 @@ const struct selfmon_comparison_row *row_of(const struct selfmon_comparison *com
 /* Work whose time is in proportion to the steps. */
 void work(unsigned steps);
 
+/*
+ * Stops the harness's clock, except for so many nanoseconds at each read. 0 restores the real one.
+ */
+void script_clock(uint64_t ns_per_read);
+
+/* Moves the scripted clock. */
+void spend(uint64_t ns);
+
 /* Causes so many page faults. */
 void touch_pages(size_t pages);
 

@@ -15,7 +15,7 @@ for language in "$CC -x c -std=c11" "$CXX -x c++ -std=c++17"; do
 	read -ra compile <<<"$language ${CPPFLAGS-}"
 	"${compile[@]}" -O3 -Wall -Wextra -Wpedantic -Wshadow -Werror -I"$SELFMON_TEST_SRCDIR/include" \
 		-I"$SELFMON_TEST_BUILDDIR/include" -c "$SELFMON_TEST_SRCDIR/tests/harness/macros.c"
-	"${link[@]}" macros.o -L"$libraries" -lselfmon-bench -lselfmon -o program
+	"${link[@]}" macros.o -L"$libraries" -lselfmon-bench -lselfmon -lselfmon-core -o program
 	# Without an instruction counter the flag rests on timings.
 	is_flagged_alone || is_flagged_alone || is_flagged_alone || { cat table; exit 1; }
 done

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "harness/meter.h"
+#include "base/clock.h"
 #include "tests/harness/fixture.h"
 
 static unsigned shared_steps;
@@ -9,7 +9,7 @@ static void drifting(struct selfmon_bench *b, unsigned steps)
 {
 	shared_steps = steps * (unsigned)selfmon_bench_argument(b);
 	SELFMON_LOOP(b)
-		work(shared_steps << (smi_now_ns() >> 23) % 3);
+		spend(shared_steps << (smi_clock_ns(CLOCK_MONOTONIC) >> 23) % 3);
 }
 
 SELFMON_BENCH_WITH(base, b, SELFMON_ARGUMENT(100), SELFMON_ARGUMENT(200))
@@ -25,11 +25,15 @@ SELFMON_BENCH_WITH(slow, b, SELFMON_ARGUMENT(200), SELFMON_ARGUMENT(300))
 static struct selfmon_comparison *compare(const char *a, const char *b, double threshold)
 {
 	struct selfmon_comparison *comparison;
+	int error;
 
 	ONLY(base);
 	ALSO(slow);
-	assert_ok(selfmon_bench_compare(&comparison, NULL, a, b,
-					OPTS(.events = "", .threshold = threshold)));
+	script_clock(1);
+	error = selfmon_bench_compare(&comparison, NULL, a, b,
+				      OPTS(.events = "", .threshold = threshold));
+	script_clock(0);
+	assert_ok(error);
 	assert_int_equal(comparison->row_count, 1);
 	return comparison;
 }
@@ -49,7 +53,7 @@ TEST(pairs_see_through_a_speed_that_varies_fourfold)
 	struct selfmon_comparison *comparison = compare("base", "slow", 0);
 
 	assert_string_equal(comparison->rows->name, "base/200 -> slow/200");
-	assert_between(comparison->rows->change, 0.3, 0.7);
+	assert_between(comparison->rows->change, 0.499, 0.501);
 	assert_verdict(comparison, SELFMON_WORSE);
 	assert_verdict(compare("slow/300", "base/100", 0), SELFMON_BETTER);
 	assert_verdict(compare("base/200", "base/200", 0.05), SELFMON_SAME);

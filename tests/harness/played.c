@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The harness on a played PMU, so that a machine without one tests its hardware rounds too. */
+#include "event/event.h"
 #include "tests/harness/fixture.h"
 #include "tests/pmu/play.h"
 
@@ -16,7 +17,10 @@ SELFMON_BENCH(playing, b)
 
 TEST(seven_events_on_three_counters_and_a_watchdog_are_all_exact)
 {
-	const char *why = play_start(&(struct play_machine){ .counters = 3, .watchdog = true });
+	const char *why =
+		smi_core_type_count() > 1
+			? "this machine has mixed cores, and the played PMU has not"
+			: play_start(&(struct play_machine){ .counters = 3, .watchdog = true });
 	const struct selfmon_result *result;
 
 	if (why)

@@ -27,14 +27,14 @@ refused 'matches no benchmark' --filter nothing
 refused 'cylces' --events cylces
 refused 'no/such/x.json' --json no/such/x.json
 refused 'format of x.png' -o x.png
-refused 'no calls or stacks' -o x.folded
+refused 'only regions and profiles' -o x.folded
 refused 'two names' --compare work
 refused 'two names' --compare a,b,c
 refused 'is named "play"' --compare work,play
 refused 'not a time' --time 1,5
 refused 'not a percentage' --compare work,work --threshold x
 refused 'go with --compare' --threshold 5
-refused 'Too many arguments' work
+refused 'is not an option' work
 
 expect 1 'wall-time .* worse' subject --compare work/100,work/1000 --json pair.json
 expect 0 'wall-time is worse' selfmon report pair.json

@@ -1,38 +1,69 @@
 /* SPDX-License-Identifier: MIT */
-/* Time, warnings and failures. No bound here depends on how fast or how quiet the machine is. */
+/* Time, warnings and failures. The tests that expect a time run on the scripted clock. */
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
-#include "harness/meter.h"
+#include "base/clock.h"
 #include "tests/harness/fixture.h"
 
 #define TIME_ONLY .events = ""
 
-static void spin(uint64_t ns)
+static const struct selfmon_result *run_scripted(const struct selfmon_bench_opts *opts)
 {
-	for (uint64_t end = smi_now_ns() + ns; smi_now_ns() < end;)
+	const struct selfmon_result *result;
+
+	script_clock(20);
+	result = run_benchmarks(opts);
+	script_clock(0);
+	return result;
+}
+
+static void spin(clockid_t clock, uint64_t ns)
+{
+	for (uint64_t end = smi_clock_ns(clock) + ns; smi_clock_ns(clock) < end;)
 		continue;
 }
 
-SELFMON_BENCH_WITH(spinning, b, SELFMON_ARGUMENT(20000))
+SELFMON_BENCH(spinning, b)
 {
-	usleep(2000);
+	SELFMON_LOOP(b)
+		spin(CLOCK_MONOTONIC, 20000);
+}
+
+/* Both bounds hold however slow or busy the machine is. */
+TEST(the_real_clock_gives_no_less_than_the_work_and_no_more_than_the_run)
+{
+	uint64_t start = smi_clock_ns(CLOCK_MONOTONIC);
+	const struct selfmon_result_benchmark *done;
+	double sum = 0;
+
+	ONLY(spinning);
+	done = run_benchmarks(OPTS(.seconds = 0.1, .precision = -1, TIME_ONLY))->benchmarks;
+	for (size_t i = 0; i < done->series->round_count; i++)
+		sum += done->series->rounds[i] * (double)done->iterations;
+	assert_between(done->series->median, 19900, INFINITY);
+	assert_between(sum, 19900, (double)(smi_clock_ns(CLOCK_MONOTONIC) - start));
+}
+
+SELFMON_BENCH_WITH(steady, b, SELFMON_ARGUMENT(20000))
+{
+	spend(2000000);
 	selfmon_bench_set_bytes(b, 64);
 	selfmon_bench_set_items(b, 2);
 	selfmon_bench_set_label(b, "spun");
 	SELFMON_LOOP(b)
-		spin((uint64_t)selfmon_bench_argument(b));
-	usleep(2000);
+		spend((uint64_t)selfmon_bench_argument(b));
+	spend(2000000);
 }
 
 TEST(only_the_loop_is_timed)
 {
 	const struct selfmon_result_benchmark *done;
 
-	ONLY(spinning);
-	done = run_benchmarks(OPTS(BRIEFLY, TIME_ONLY))->benchmarks;
-	assert_between(done->series->median, 19900, 24000);
+	ONLY(steady);
+	done = run_scripted(OPTS(BRIEFLY, TIME_ONLY))->benchmarks;
+	assert_between(done->series->median, 20000, 20000);
 	assert_between(done->series->median, done->series->low, done->series->high);
 	assert_true(done->series->round_count >= 6 && done->iterations > 1);
 	assert_true(done->bytes == 64 && done->items == 2);
@@ -42,12 +73,12 @@ TEST(only_the_loop_is_timed)
 
 TEST(it_says_why_it_stopped)
 {
-	ONLY(spinning);
+	ONLY(steady);
 	assert_string_equal(
-		run_benchmarks(OPTS(.seconds = 0.2, .precision = 0.5, TIME_ONLY))->benchmarks->stop,
+		run_scripted(OPTS(.seconds = 0.2, .precision = 0.5, TIME_ONLY))->benchmarks->stop,
 		"converged");
 	assert_string_equal(
-		run_benchmarks(OPTS(BRIEFLY, .precision = -1, TIME_ONLY))->benchmarks->stop,
+		run_scripted(OPTS(BRIEFLY, .precision = -1, TIME_ONLY))->benchmarks->stop,
 		"time limit");
 }
 
@@ -57,9 +88,9 @@ SELFMON_BENCH(lazy, b)
 {
 	SELFMON_LOOP(b) {
 		if (!was_set_up)
-			spin(5000000);
+			spend(5000000);
 		was_set_up = true;
-		spin(1000);
+		spend(1000);
 	}
 }
 
@@ -68,19 +99,23 @@ TEST(a_slow_first_iteration_decides_nothing)
 	const struct selfmon_result_benchmark *done;
 
 	ONLY(lazy);
-	done = run_benchmarks(OPTS(BRIEFLY, TIME_ONLY))->benchmarks;
+	done = run_scripted(OPTS(BRIEFLY, TIME_ONLY))->benchmarks;
 	assert_true(done->iterations > 8);
-	assert_between(done->series->median, 990, 3000);
+	assert_between(done->series->median, 1000, 1000);
 }
+
+#define PAUSED_CPU_NS 300000
 
 SELFMON_BENCH(pausing, b)
 {
 	SELFMON_LOOP(b) {
 		selfmon_bench_pause(b);
-		spin(30000);
+		spend(300000);
+		spin(CLOCK_THREAD_CPUTIME_ID, PAUSED_CPU_NS);
 		touch_pages(3);
 		selfmon_bench_resume(b);
-		spin(3000);
+		spend(3000);
+		touch_pages(1);
 	}
 }
 
@@ -90,10 +125,10 @@ TEST(paused_work_is_in_no_figure)
 
 	need_event("page-faults");
 	ONLY(pausing);
-	result = run_benchmarks(OPTS(BRIEFLY, .events = "task-clock, wall-time,page-faults"));
-	assert_between(selfmon_bench_median(result, "pausing", SELFMON_WALL_TIME), 2800, 9000);
-	assert_between(selfmon_bench_median(result, "pausing", "task-clock"), 2800, 9000);
-	assert_between(selfmon_bench_median(result, "pausing", "page-faults"), 0, 0);
+	result = run_scripted(OPTS(BRIEFLY, .events = "task-clock, wall-time,page-faults"));
+	assert_between(selfmon_bench_median(result, "pausing", SELFMON_WALL_TIME), 3000, 3000);
+	assert_between(selfmon_bench_median(result, "pausing", "task-clock"), 1, PAUSED_CPU_NS);
+	assert_between(selfmon_bench_median(result, "pausing", "page-faults"), 1, 1);
 }
 
 SELFMON_BENCH(vanishing, b)
@@ -102,15 +137,16 @@ SELFMON_BENCH(vanishing, b)
 		(void)0;
 }
 
-TEST(an_empty_body_is_flagged)
+TEST(a_body_that_adds_no_time_to_the_loop_is_flagged)
 {
-	bool flagged = false;
+	const struct selfmon_result *result;
 
 	ONLY(vanishing);
-	/* By time alone, a neighbour on the core can hide it for a moment. */
-	for (int tries = 0; !flagged && tries < 5; tries++)
-		flagged = run_benchmarks(OPTS(BRIEFLY))->benchmarks->optimized_away;
-	assert_true(flagged);
+	/* Reads of the clock fill a round, as nothing else would. */
+	script_clock(1000000);
+	result = run_benchmarks(OPTS(BRIEFLY, TIME_ONLY));
+	script_clock(0);
+	assert_true(result->benchmarks->optimized_away);
 }
 
 static unsigned iteration;
@@ -118,9 +154,11 @@ static unsigned iteration;
 SELFMON_BENCH_WITH(sleeping, b, SELFMON_ARGUMENT(1), SELFMON_ARGUMENT(5))
 {
 	SELFMON_LOOP(b) {
-		spin(200000);
-		if (++iteration % (unsigned)selfmon_bench_argument(b) == 0)
+		spend(200000);
+		if (++iteration % (unsigned)selfmon_bench_argument(b) == 0) {
 			usleep(600);
+			spend(600000);
+		}
 	}
 }
 
@@ -129,13 +167,13 @@ TEST(switched_rounds_are_discarded_unless_the_body_blocks)
 	const struct selfmon_result_benchmark *always, *rarely;
 
 	ONLY(sleeping);
-	always = run_benchmarks(OPTS(.seconds = 0.05, .precision = -1, TIME_ONLY))->benchmarks;
+	always = run_scripted(OPTS(.seconds = 0.05, .precision = -1, TIME_ONLY))->benchmarks;
 	rarely = always + 1;
 	assert_int_equal(always->discarded, 0);
 	assert_contains(always->warning, "It blocks");
-	assert_true(always->series->median > 800000);
+	assert_between(always->series->median, 800000, 800000);
 	assert_true(rarely->discarded > 0);
-	assert_true(rarely->series->median < 600000);
+	assert_between(rarely->series->median, 200000, 200000);
 }
 
 static _Atomic bool over;
@@ -175,7 +213,7 @@ TEST(a_body_that_is_always_preempted_is_kept_with_a_warning)
 SELFMON_BENCH(bursts, b)
 {
 	SELFMON_LOOP(b) {
-		spin(200000);
+		spend(200000);
 		if (++iteration % 4 == 0)
 			touch_pages(8);
 	}
@@ -187,7 +225,7 @@ TEST(a_count_that_the_median_hides_is_shown)
 
 	need_event("page-faults");
 	ONLY(bursts);
-	done = run_benchmarks(OPTS(.seconds = 0.1, .precision = -1, .events = "page-faults"))
+	done = run_scripted(OPTS(.seconds = 0.1, .precision = -1, .events = "page-faults"))
 		       ->benchmarks;
 	assert_between(figure_of(done, "page-faults mean"), 0.5, 4);
 	assert_contains(done->warning, "A few rounds have most of the page-faults");
@@ -284,7 +322,7 @@ SELFMON_BENCH_WITH(crowd, b, SELFMON_THREADS(1), SELFMON_THREADS(4))
 {
 	selfmon_bench_set_items(b, 1);
 	SELFMON_LOOP(b)
-		work(1000);
+		spend(1000);
 }
 
 SELFMON_BENCH_WITH(throng, b, SELFMON_THREADS(32))
@@ -307,8 +345,8 @@ TEST(threads_on_one_cpu_do_not_multiply_the_rate)
 
 	ONLY(crowd);
 	snprintf(cpu, sizeof(cpu), "%d", sched_getcpu());
-	one = run_benchmarks(OPTS(BRIEFLY, TIME_ONLY, .cpus = cpu))->benchmarks;
+	one = run_scripted(OPTS(BRIEFLY, TIME_ONLY, .cpus = cpu))->benchmarks;
 	assert_true(one[1].items == 4);
-	assert_between(one[1].series->median / one->series->median, 2, INFINITY);
+	assert_between(one[1].series->median / one->series->median, 3.9, 4.1);
 	assert_contains(one[1].warning, "more threads than CPUs");
 }

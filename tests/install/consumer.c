@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* A user's program, in C and C++ alike. USE_MACHINE adds a second library. */
+/* A user's program, in C and C++ alike. USE_MACHINE adds a library, and CORE_ONLY drops one. */
 #include <errno.h>
 #include <stdio.h>
 
+#ifdef CORE_ONLY
+#include <selfmon/core.h>
+#else
 #include <selfmon/selfmon.h>
+#endif
 #ifdef USE_MACHINE
 #include <selfmon/machine.h>
 #endif
@@ -42,6 +46,9 @@ int main(void)
 	if (selfmon_machine_open_live(&machine, 0, false))
 		return fail("machine");
 	selfmon_machine_close(machine);
+#endif
+#ifndef CORE_ONLY
+	SELFMON_REGION("count");
 #endif
 	return count();
 }

@@ -14,19 +14,50 @@ count status 32 4
 hot owner 0 64
 hot first_lock 64 4
 hot lock_sum 68 4
-hot locks 72 256
+hot locks 72 64
 site - 0 16
 site id 0 4
 site hash 4 4
 site self 8 8'
 
+# Programs allocate these or index arrays of them. A new field takes its room from "reserved".
+sizes='comparison_row - 0 144
+info - 0 88
+finding - 0 680
+instruction - 0 240
+location - 0 128
+source - 0 48
+map - 0 80
+metric_use - 0 40
+result_event - 0 88
+result_fact - 0 24
+result_tally - 0 32
+result_process - 0 128
+result_command - 0 80
+result_series - 0 88
+result_figure - 0 24
+result_benchmark - 0 216
+result_entry - 0 120
+result_frame - 0 48
+result_stack - 0 48
+result_instruction - 0 56
+result_profile - 0 256
+result_bucket - 0 16
+result_measure - 0 120
+result_call - 0 48
+result_region - 0 136
+result_tree - 0 16
+result_thread - 0 72
+result_part - 0 32
+stack - 0 320'
+
 declare -A layouts=(
-	[x86_64]='hot counters 328 1024
+	[x86_64]='hot counters 136 256
 		arch_counter sign 0 8
 		arch_counter mask 8 8
 		arch_counter offset 16 8
 		arch_counter number 24 4'
-	[aarch64]='hot counters 328 512
+	[aarch64]='hot counters 136 128
 		arch_counter offset 0 8
 		arch_counter stub 8 8'
 )
@@ -34,7 +65,7 @@ declare -A layouts=(
 assertions() {
 	local name member offset size
 
-	echo '#include <selfmon/selfmon.h>'
+	printf '#include <selfmon/%s.h>\n' selfmon bench machine
 	while read -r name member offset size; do
 		name="struct selfmon_$name"
 		if [[ $member == - ]]; then
@@ -52,7 +83,7 @@ for machine in "${!layouts[@]}"; do
 		echo "skipped: the layout on $machine, for lack of its compiler"
 		continue
 	fi
-	printf '%s\n' "$common" "${layouts[$machine]}" | assertions |
+	printf '%s\n' "$common" "$sizes" "${layouts[$machine]}" | assertions |
 		"$machine-linux-gnu-gcc" -std=c11 -fsyntax-only -I"$SELFMON_TEST_SRCDIR/include" -xc -
 	checked=1
 done

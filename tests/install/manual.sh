@@ -24,7 +24,7 @@ done
 names=$(declared_names "$include" "${headers[@]}")
 [[ $names == *selfmon_evsel_read* ]] || fail "found no functions in the headers"
 for name in $names; do
-	[[ $name != *_ ]] || continue
+	[[ $name != *_ && $name != *_slow ]] || continue
 	if [[ -e man3/$name.3 ]]; then
 		grep -q "[ *]$name(" "$(cut -d' ' -f2 "man3/$name.3")" || fail "no prototype of $name"
 	elif grep -q "^SELFMON_.*[ *]$name(\|^$name(" "${headers[@]}"; then

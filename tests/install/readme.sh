@@ -12,7 +12,7 @@ awk '/^```c$/ { file = ++n ".c"; next } /^```/ { file = "" } file { print >file 
 read -ra compile <<<"$CC ${CPPFLAGS-} ${CFLAGS-} ${LDFLAGS-}"
 for program in 1 2; do
 	"$build/libtool" --quiet --tag=CC --mode=link "${compile[@]}" -I"$top/include" "$program.c" \
-		"$build/libselfmon-bench.la" "$build/libselfmon.la" -no-install -o "$program"
+		"$build"/libselfmon{-bench,,-core}.la -no-install -o "$program"
 done
 
 # The first keeps its memory, as that is what makes the page faults.

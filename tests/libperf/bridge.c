@@ -210,7 +210,7 @@ static void reopen_as_a_daemon(void)
 {
 	unsigned descriptors;
 
-	closefrom(3);
+	close_descriptors();
 	for (int i = 0; i < 20; i++)
 		assert_true(open("/", O_RDONLY | O_CLOEXEC) >= 0);
 	descriptors = open_descriptors();

@@ -57,8 +57,8 @@ class Commands(Case):
 
     def test_names_stay_text(self):
         pid, _ = self.start_target(self.compile(name=os.fsdecode(b"a\033[2J\n\xff")))
-        self.assertIn("/a\\033[2J\\012", output(SELFMON, "maps", pid))
-        self.assertIn(f"{self.directory}/a\033[2J\n\\377", [m["path"] for m in maps(pid)])
+        self.assertIn("/a\\x1b[2J\\x0a", output(SELFMON, "maps", pid))
+        self.assertIn(f"{self.directory}/a\033[2J\n\\xff", [m["path"] for m in maps(pid)])
 
     def test_resolve_reads_addresses_as_people_write_them(self):
         pid, address = self.start_target(self.compile())

@@ -35,7 +35,7 @@ static inline void fuzz_check(const char *broken)
 
 struct maps_reading {
 	smi_mappings mappings;
-	struct smi_table pool;
+	struct smi_hashmap pool;
 };
 
 static inline int add_maps_line(char *line, void *context)
@@ -65,7 +65,7 @@ static inline const char *broken_by_maps(const uint8_t *data, size_t size)
 			broken = "a mapping is not found at its last byte";
 	}
 	smi_mappings_free(&reading.mappings);
-	smi_table_free(&reading.pool, free);
+	smi_hashmap_free(&reading.pool, free);
 	close(fd);
 	return broken;
 }
@@ -90,7 +90,7 @@ static inline const char *broken_by_table(const struct smi_symbols *symbols)
 static inline const char *broken_by_kallsyms(const uint8_t *data, size_t size)
 {
 	struct smi_kernel kernel = { 0 };
-	struct smi_table pool = { 0 };
+	struct smi_hashmap pool = { 0 };
 	int fd = file_of(data, size);
 	const char *broken = NULL;
 
@@ -105,7 +105,7 @@ static inline const char *broken_by_kallsyms(const uint8_t *data, size_t size)
 				broken = "a symbol belongs to no module";
 	}
 	smi_kernel_unload(&kernel);
-	smi_table_free(&pool, free);
+	smi_hashmap_free(&pool, free);
 	close(fd);
 	return broken;
 }

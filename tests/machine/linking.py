@@ -207,4 +207,4 @@ class Linking(Case):
         heap = next(m["start"] for m in maps(pid) if m["path"] == "[heap]")
         with open(f"/proc/{pid}/root/tmp/perf-1.map", "w") as file:
             file.write(f"{heap} 10 compiled \033[2J\n")
-        self.assertRegex(output(SELFMON, "resolve", pid, heap), r"^compiled \\033\[2J\+0x0\t")
+        self.assertRegex(output(SELFMON, "resolve", pid, heap), r"^compiled \\x1b\[2J\+0x0\t")

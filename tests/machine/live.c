@@ -120,7 +120,7 @@ TEST(live_works_after_the_first_thread_has_exited)
 	struct census census = { 0 };
 
 	assert_ok(selfmon_machine_open_live(&machines[0], child, false));
-	assert_int_equal(tgkill(child, child, SIGUSR1), 0);
+	assert_int_equal(syscall(SYS_tgkill, child, child, SIGUSR1), 0);
 	for (int tries = 0; (census.has_leader || !census.has_survivor) && tries < 10000; tries++) {
 		usleep(1000);
 		census = (struct census){ .leader = child };

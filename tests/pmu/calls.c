@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "tests/pmu/kernel.h"
 
 #define INTERPOSED __attribute__((visibility("default")))
@@ -132,7 +133,7 @@ static uint64_t *put_identity(uint64_t *out, const struct play_event *event, uin
 {
 	if (format & PERF_FORMAT_ID)
 		*out++ = event->id;
-	if (format & PERF_FORMAT_ID << 2) /* PERF_FORMAT_LOST, which older headers lack */
+	if (format & PERF_FORMAT_LOST)
 		*out++ = 0;
 	return out;
 }
@@ -254,7 +255,7 @@ INTERPOSED ssize_t read(int fd, void *buffer, size_t size)
 	return event_of(fd) ? read_event(event_of(fd), buffer, size) : REAL(read)(fd, buffer, size);
 }
 
-INTERPOSED int ioctl(int fd, unsigned long request, ...)
+INTERPOSED int ioctl(int fd, smi_ioctl_request request, ...)
 {
 	va_list list;
 	void *argument;
@@ -262,7 +263,7 @@ INTERPOSED int ioctl(int fd, unsigned long request, ...)
 	va_start(list, request);
 	argument = va_arg(list, void *);
 	va_end(list);
-	return event_of(fd) ? control_event(event_of(fd), request, argument)
+	return event_of(fd) ? control_event(event_of(fd), (unsigned)request, argument)
 			    : REAL(ioctl)(fd, request, argument);
 }
 

@@ -70,17 +70,18 @@ void play_spin(uint64_t ns)
 
 void play_write_clock(struct perf_event_mmap_page *page)
 {
+	struct smi_new_page *newer = (void *)page;
 	uint64_t ticks = smi_arch_ticks();
 
 	page->cap_user_time = play.machine.user_time;
-	page->cap_user_time_short = play.machine.short_time;
+	newer->cap_user_time_short = play.machine.short_time;
 	if (!play.machine.user_time)
 		return;
 	/* A short clock has wrapped a few times, which only the kernel's copy shows. */
 	if (play.machine.short_time) {
 		ticks += 3 * SMI_BIT(SHORT_BITS);
-		page->time_cycles = ticks;
-		page->time_mask = SMI_BIT(SHORT_BITS) - 1;
+		newer->time_cycles = ticks;
+		newer->time_mask = SMI_BIT(SHORT_BITS) - 1;
 	}
 	page->time_mult = multiplier;
 	page->time_shift = SHIFT;

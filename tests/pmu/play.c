@@ -68,7 +68,9 @@ static void take_over_rseq(void)
 
 void play_preempt(ucontext_t *context)
 {
-	const struct rseq_cs *section = rseq ? (void *)(uintptr_t)rseq->rseq_cs : NULL;
+	/* Old headers make a union of this word. */
+	const struct rseq_cs **word = rseq ? (void *)&rseq->rseq_cs : NULL;
+	const struct rseq_cs *section = word ? *word : NULL;
 	uint32_t signature;
 
 	if (!section)
@@ -78,7 +80,7 @@ void play_preempt(ucontext_t *context)
 	if (section->version || section->flags || signature != cpu.rseq_signature ||
 	    section->abort_ip - section->start_ip < section->post_commit_offset)
 		abort();
-	rseq->rseq_cs = 0;
+	*word = NULL;
 	if (*cpu_pc(context) - section->start_ip < section->post_commit_offset) {
 		*cpu_pc(context) = section->abort_ip;
 		play.aborts++;

@@ -10,11 +10,12 @@
 #ifndef TESTS_PMU_PLAY_H
 #define TESTS_PMU_PLAY_H
 
-#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 #include <ucontext.h>
+
+#include "base/perf.h"
 
 enum {
 	PLAY_CORE_TYPES = 2,

@@ -121,7 +121,8 @@ static int unprotect(struct dl_phdr_info *object, size_t size, void *unused)
 	uintptr_t page_mask = (uintptr_t)getpagesize() - 1;
 
 	(void)size, (void)unused;
-	if (*object->dlpi_name && !strstr(object->dlpi_name, "libselfmon"))
+	/* The program comes first. */
+	if (text_count && !strstr(object->dlpi_name, "libselfmon"))
 		return 0;
 	for (size_t i = 0; i < object->dlpi_phnum && text_count < SMI_LENGTH(texts); i++) {
 		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];

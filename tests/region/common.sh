@@ -37,7 +37,7 @@ link() {
 	read -ra compiler <<<"$1"
 	read -ra flags <<<"${CPPFLAGS-} ${CFLAGS-} ${LDFLAGS-}"
 	"${compiler[@]}" "${flags[@]}" -I"$source_dir/include" "${@:2}" -L"$build_dir/.libs" \
-		-Wl,-rpath,"$build_dir/.libs" -lselfmon
+		-Wl,-rpath,"$build_dir/.libs" -lselfmon -lselfmon-core
 }
 
 command -v python3 >/dev/null || { echo "skipped: python3 is missing" && exit 77; }

@@ -59,11 +59,12 @@ static void *work_and_sleep(void *unused)
 
 static void check_small_stack(void)
 {
+	long least = sysconf(_SC_THREAD_STACK_MIN);
 	pthread_attr_t attributes;
 	pthread_t thread;
 
 	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, (size_t)PTHREAD_STACK_MIN);
+	pthread_attr_setstacksize(&attributes, least > 16384 ? (size_t)least : 16384);
 	assert_int_equal(pthread_create(&thread, &attributes, work_and_sleep, NULL), 0);
 	pthread_join(thread, NULL);
 	snapshot();

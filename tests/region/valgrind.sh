@@ -7,9 +7,11 @@
 command -v valgrind >/dev/null || { echo "skipped: valgrind is missing" && exit 77; }
 [[ ${CFLAGS-} != *-fsanitize* ]] || { echo "skipped: valgrind cannot run a sanitizer" && exit 77; }
 
+# The synonym lets valgrind find musl's malloc.
 for events in '' cycles,page-faults,task-clock; do
 	SELFMON_EVENTS=$events SELFMON_OUTPUT=report.json \
-		valgrind -q --error-exitcode=9 subject work fork 2>log || { cat log && fail "valgrind"; }
+		valgrind -q --error-exitcode=9 --soname-synonyms=somalloc=NONE subject work fork 2>log ||
+		{ cat log && fail "valgrind"; }
 	[[ ! -s log ]] || { cat log && fail "valgrind complains"; }
 	has '"task-clock"' report.json
 done

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "cli/child.h"
-#include "machine/pace.h"
+#include "cli/watch/child.h"
+#include "machine/recheck.h"
 
 #define FOR_BOTH(run, flags, arguments)                                                            \
 	for (int i = 0;                                                                            \
@@ -125,7 +125,7 @@ static bool elapsed_time_leaves_out_a_late_look(void)
 	cli_child_wait(&child, 0);
 	waitid(P_PID, (id_t)child.pid, &info, WEXITED | WNOWAIT);
 	usleep(20000); /* for the signal to arrive */
-	ended_ns = smi_now_ns();
+	ended_ns = smi_clock_ns(CLOCK_MONOTONIC);
 	usleep(20000);
 	return cli_child_wait(&child, 0) && child.elapsed_ns >= 50000000 &&
 	       child.elapsed_ns <= ended_ns - child.start_ns;
@@ -177,7 +177,7 @@ TEST(command_does_not_run_after_a_usage_error)
 		{ "stat -e cyclez", "cyclez" },
 		{ "stat -o $DIR/no/such.json", "such.json" },
 		{ "stat --format yaml", "yaml" },
-		{ "stat -o $DIR/counts.folded", "no stacks" },
+		{ "stat -o $DIR/counts.folded", "only regions and profiles" },
 		{ "profile --format trace", "trace" },
 		{ "profile -e faults,cs", "one event" },
 		{ "profile -F 0", "frequency" },

@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/counting.h"
-#include "cli/rings.h"
+#include "cli/watch/counting.h"
+#include "cli/watch/rings.h"
 #include "common.h"
 
 static struct perf_event_attr attrs[2];
@@ -60,6 +60,8 @@ TEST(cores_have_an_evlist_each_and_their_counts_are_summed)
 
 	single.attr_count = 1;
 	prepare(PERF_COUNT_SW_PAGE_FAULTS, PERF_COUNT_SW_PAGE_FAULTS);
+	/* Real mixed cores would add an evlist that times the single event. */
+	selfmon_set_system_root(test_directory());
 	cli_counter_init(&counting.counters[0], &mixed);
 	cli_counter_init(&counting.counters[1], &single);
 	assert_ok(cli_counting_open(&counting, child));

@@ -27,6 +27,15 @@ TEST(stat_counts_threads_and_children)
 	assert_in_range(count_of(result, "minor-faults").value, few + 2900, few + 3050);
 }
 
+TEST(stat_takes_wall_time_as_regions_and_benchmarks_do)
+{
+	const struct selfmon_result *result =
+		run_for_result(0, "stat -e wall-time,faults -o $JSON -- $W sleeps 2");
+
+	assert_true(count_of(result, "faults").value && result->commands->elapsed_ns);
+	assert_true(run_for_result(0, "stat -e wall-time -o $JSON -- true")->commands->elapsed_ns);
+}
+
 TEST(stat_counts_context_switches_truly_where_it_may)
 {
 	need_event("context-switches");

@@ -18,6 +18,19 @@ skip() {
 for tool in perf readelf xz sort python3; do
 	command -v $tool >/dev/null || skip "$tool is missing"
 done
+
+# perf passes on its command's status, which is never that of a crash here.
+perf() {
+	local status=0
+
+	command perf "$@" || status=$?
+	case $status in
+	132 | 134 | 135 | 136 | 139) skip "perf $1 died of SIG$(kill -l $status)" >&3 ;;
+	esac
+	return $status
+}
+exec 3>&1
+
 perf stat -e task-clock true 2>/dev/null || skip "perf may not count here"
 python=$(python3 -c 'import sys; print(sys.executable)')
 "$python" -c '

@@ -3,8 +3,9 @@
 #ifndef TESTS_SAMPLE_RECORDS_H
 #define TESTS_SAMPLE_RECORDS_H
 
-#include <linux/perf_event.h>
 #include <string.h>
+
+#include "base/perf.h"
 
 struct record {
 	struct perf_event_header header;

@@ -36,3 +36,9 @@ void assert_untouched(int taken, unsigned descriptors)
 	assert_int_equal(waiting, 4096);
 	assert_int_equal(open_descriptors(), descriptors);
 }
+
+void close_descriptors(void)
+{
+	for (int fd = 3; fd < 2048; fd++)
+		close(fd);
+}

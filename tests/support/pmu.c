@@ -3,6 +3,7 @@
 
 #include <selfmon/evsel.h>
 
+#include "counter/plan.h"
 #include "tests/support/test.h"
 
 const char *many_instructions(size_t count)
@@ -18,13 +19,13 @@ const char *many_instructions(size_t count)
 
 size_t free_counters(void)
 {
-	struct selfmon_evsel *evsels[SELFMON_HOT_COUNTERS];
+	struct selfmon_evsel *evsels[SMI_MAX_REGISTERS];
 	size_t count = 0;
 	uint64_t value;
 
 	do
 		assert_ok(selfmon_evsel_open(&evsels[count++], "instructions:D", NULL));
-	while (count < SELFMON_HOT_COUNTERS && !selfmon_evsel_read(evsels[count - 1], &value));
+	while (count < SMI_MAX_REGISTERS && !selfmon_evsel_read(evsels[count - 1], &value));
 	for (size_t i = 0; i < count; i++)
 		selfmon_evsel_close(evsels[i]);
 	return count - 1;

@@ -12,6 +12,10 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
+/*
+ * cmocka 2 deprecates assert_in_range(), and cmocka 1.1 has nothing else. The spelling is theirs.
+ */
+#define CMOCKA_DISABLE_DEPRECTATION_WARNINGS
 #include <cmocka.h>
 
 #include <selfmon/status.h>
@@ -53,6 +57,8 @@ void refuse_all_calls(uint32_t seccomp_action);
 void refuse_wipe_on_fork(void);
 
 unsigned open_descriptors(void);
+/* For a child: closes every descriptor after the standard three, as a daemon does. */
+void close_descriptors(void);
 /* For a child: puts a full pipe of the program's in place of every descriptor, and returns it. */
 int take_over_descriptors(void);
 /* Asserts that nothing was read from that pipe, and that so many descriptors are still open. */

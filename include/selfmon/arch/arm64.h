@@ -1,1 +1,41 @@
-../../../arch/arm64/counter.h
+/* SPDX-License-Identifier: MIT */
+/* The inline backend for ARM64. Include <selfmon/selfmon.h> instead. */
+#ifndef SELFMON_ARCH_ARM64_H
+#define SELFMON_ARCH_ARM64_H
+
+#include <stdint.h>
+
+/*
+ * mrs takes its register as an immediate, so each counter and width has a stub in the library.
+ * A stub adds the sign-extended counter to x17, and changes x16 and nothing else.
+ */
+struct selfmon_arch_counter {
+	uint64_t offset;
+	uintptr_t stub;
+};
+
+static __inline__ uintptr_t selfmon_arch_thread_pointer(void)
+{
+	uintptr_t pointer;
+
+	/* Volatile, because a fiber may resume on another thread. */
+	__asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(pointer));
+	return pointer;
+}
+
+static __inline__ int selfmon_arch_is_this_thread(const uintptr_t *pointer)
+{
+	return __atomic_load_n(pointer, __ATOMIC_RELAXED) == selfmon_arch_thread_pointer();
+}
+
+static __inline__ uint64_t selfmon_arch_counter_read(const struct selfmon_arch_counter *counter)
+{
+	uint64_t offset = counter->offset;
+	uintptr_t stub = counter->stub;
+	register uint64_t value __asm__("x17") = offset;
+
+	__asm__ __volatile__("blr %1" : "+r"(value) : "r"(stub) : "x16", "x30", "memory");
+	return value;
+}
+
+#endif

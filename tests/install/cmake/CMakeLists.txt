@@ -2,8 +2,18 @@
 cmake_minimum_required(VERSION 3.16)
 project(consumer C)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(selfmon REQUIRED IMPORTED_TARGET selfmon)
+find_package(selfmon 0.2 REQUIRED COMPONENTS core bench machine)
+
+add_executable(core ../consumer.c)
+target_compile_definitions(core PRIVATE CORE_ONLY)
+target_link_libraries(core PRIVATE selfmon::core)
 
 add_executable(consumer ../consumer.c)
-target_link_libraries(consumer PRIVATE PkgConfig::selfmon)
+target_link_libraries(consumer PRIVATE selfmon::selfmon)
+
+add_executable(machine ../consumer.c)
+target_compile_definitions(machine PRIVATE USE_MACHINE)
+target_link_libraries(machine PRIVATE selfmon::machine)
+
+add_executable(benchmark ../benchmark.c)
+target_link_libraries(benchmark PRIVATE selfmon::bench)

@@ -41,8 +41,8 @@ TEST(an_index_without_the_capability_is_not_read)
 
 TEST(sets_of_every_size_that_fits_read_without_the_kernel)
 {
-	PLAY(.counters = SELFMON_HOT_COUNTERS);
-	for (size_t size = 1; size <= SELFMON_HOT_COUNTERS; size++) {
+	PLAY(.counters = SMI_MAX_REGISTERS);
+	for (size_t size = 1; size <= SMI_MAX_REGISTERS; size++) {
 		struct selfmon_set *set = open_set(raw_events(size), NULL);
 
 		play_switch((unsigned)size);

@@ -64,6 +64,18 @@ TEST(mixed_arm_cores_are_summed_without_it)
 	assert_sums("instructions", 0x08);
 }
 
+TEST(mixed_cores_do_not_call_a_short_span_exact_if_it_was_never_counted)
+{
+	struct selfmon_evsel *evsel;
+
+	play_hybrid(0);
+	play_take_counters(play.machine.counters);
+	evsel = open_evsel("instructions");
+	play_time(5000);
+	play_work(100);
+	assert_int_equal(count_of(evsel).status, SELFMON_NOT_COUNTED);
+}
+
 TEST(mixed_cores_show_multiplexing_on_either_type)
 {
 	play_hybrid(0);

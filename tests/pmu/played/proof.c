@@ -106,9 +106,11 @@ TEST(step_reads_on_mixed_cores_without_sys)
 	set = open_set("r1", NULL);
 	if (info_of(set, 0).path != SELFMON_PATH_REGISTER)
 		skip_because(info_of(set, 0).reason);
-	try_injection(
-		(struct experiment){ .reader = shipped.evsel, .handle = set, .one_type = true },
-		MIGRATE, &outcome);
+	try_injection((struct experiment){ .reader = shipped.evsel,
+					   .handle = set,
+					   .one_type = true,
+					   .everywhere = true },
+		      MIGRATE, &outcome);
 	assert_right(&outcome);
 	assert_true(play.aborts);
 }

@@ -2,7 +2,7 @@
 /*
  * The single-step proof for the two edges of a region. Each is judged by the count that it implies.
  */
-#include "counter/shared.h"
+#include "counter/counter.h"
 #include "counter/state.h"
 #include "region/recorder.h"
 #include "tests/pmu/played/fixture.h"
@@ -39,7 +39,7 @@ static void note_truths(void)
 		truths[i] = truth_of(i + 1);
 }
 
-/* Makes the next edge a warm one, with the time to be stepped through. */
+/* Makes the next edge a fast one, with the time to be stepped through. */
 static void settle(void *unused)
 {
 	smi_recorder->clock.horizon = SMI_BIT(29);
@@ -47,7 +47,7 @@ static void settle(void *unused)
 		begin(unused);
 		end(unused);
 	}
-	/* A call that is stepped would be among the slowest, which the warm path leaves alone. */
+	/* A call that is stepped would be among the slowest, which the fast path leaves alone. */
 	node->series[SMI_QUIET].window = SMI_BIT(28);
 	for (size_t i = 0; i < hardware; i++)
 		sums[i] = node->series[1 + i].sum;
@@ -97,7 +97,7 @@ static struct experiment start(void)
 	setenv("SELFMON_EVENTS", events, 1);
 	SELFMON_BEGIN("outer");
 	if (!smi_recorder->armed)
-		skip_because("regions have no warm path here: nothing shows context switches");
+		skip_because("regions have no fast path here: nothing shows context switches");
 	assert_int_equal(smi_set_descriptor_count(smi_recorder->set), 0);
 	return (struct experiment){ .reader = end,
 				    .open_call = settle_and_begin,
@@ -141,7 +141,7 @@ TEST(step_regions_on_mixed_cores)
 	in_child(prove_both_edges, 3, true);
 }
 
-/* The same as a warm path without its lock check. */
+/* The same as a fast path without its lock check. */
 static void begin_and_freeze_locks(void *unused)
 {
 	static uint32_t frozen;

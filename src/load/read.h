@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/* Taking a result out of parsed JSON. Functions return 0, or fail with what is wrong and where. */
+#ifndef SMI_READ_H
+#define SMI_READ_H
+
+#include <jansson.h>
+
+#include "result/result.h"
+
+struct smi_reader {
+	struct selfmon_result *result;
+	/*
+	 * how many more per-event values may be allocated; it keeps a small file from taking much
+	 * memory
+	 */
+	size_t budget;
+};
+
+/* Says that the value of a key is not what it should be. */
+int smi_read_fail(const char *key, const char *wanted);
+
+/* Puts `key[index]: ` before the last error, and returns error. */
+int smi_read_within(int error, const char *key, size_t index);
+
+bool smi_read_count(const json_t *value, uint64_t *count);
+bool smi_read_real(const json_t *value, double *real);
+int smi_read_fields(struct smi_reader *reader, const json_t *object,
+		    const struct smi_schema *schema, void *record);
+
+/* Stores the array under a key, or NULL if the key is absent. */
+int smi_read_array(const json_t *object, const char *key, json_t **array);
+
+typedef int smi_read_more(struct smi_reader *reader, const json_t *object, void *record);
+
+/* Appends the records of a list to *array. more, if given, reads what the schema does not cover. */
+int smi_read_list(struct smi_reader *reader, const json_t *object, const char *key,
+		  const struct smi_schema *schema, smi_read_more *more, void *array, size_t *count);
+
+/* Charges one array per event to the budget. */
+int smi_read_spend(struct smi_reader *reader);
+
+/*
+ * Reads the "events" of an object into an array per event. The status is at the given offset of a
+ * record; an event that is absent was not counted.
+ */
+int smi_read_events(struct smi_reader *reader, const json_t *object,
+		    const struct smi_schema *schema, size_t status_offset, smi_read_more *more,
+		    void *records);
+
+/* Copies JSON without the members that a merge does not use. Returns the new size. */
+size_t smi_skim(const char *text, size_t size, char *out);
+
+/* Does what selfmon_report_load() does, but may leave out the trees of threads. */
+int smi_report_load_sums(struct selfmon_result **out, const char *path);
+
+/* Makes the last error fit for a terminal, as it may quote a file. Returns error. */
+int smi_clean_error(int error);
+
+int smi_read_regions(struct smi_reader *reader, const json_t *root);
+int smi_read_runs(struct smi_reader *reader, const json_t *root);
+
+#endif

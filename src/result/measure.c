@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+/* Figures that follow from the measure of one event in one region. */
+#include <math.h>
+
+#include "result/bucket.h"
+#include "result/model.h"
+
+double selfmon_measure_total(const struct selfmon_result_measure *measure)
+{
+	return smi_has_value(measure->status) ? (double)smi_measure_count(measure) : NAN;
+}
+
+static double less(double value, double overhead)
+{
+	return value < overhead ? 0 : value - overhead;
+}
+
+double selfmon_measure_net(const struct selfmon_result_measure *measure)
+{
+	return less(selfmon_measure_total(measure), measure->overhead);
+}
+
+double selfmon_measure_self_net(const struct selfmon_result_measure *measure)
+{
+	double scale = selfmon_measure_total(measure) / (double)(measure->sum ? measure->sum : 1);
+
+	return less((double)measure->self * scale, measure->self_overhead);
+}
+
+bool selfmon_measure_in_noise(const struct selfmon_result_measure *measure)
+{
+	return measure->noise > 0 && selfmon_measure_net(measure) <= measure->noise;
+}
+
+void selfmon_bucket_range(unsigned index, uint64_t *low, uint64_t *high)
+{
+	if (index >= SMI_BUCKETS)
+		index = SMI_BUCKETS - 1;
+	*low = smi_bucket_low(index);
+	*high = *low + (smi_bucket_width(index) - 1);
+}
+
+static double midpoint(const struct selfmon_result_measure *measure, unsigned index)
+{
+	uint64_t low, high, middle;
+
+	selfmon_bucket_range(index, &low, &high);
+	middle = low + (high - low) / 2;
+	return fmin(fmax((double)middle, (double)measure->min), (double)measure->max);
+}
+
+double selfmon_measure_percentile(const struct selfmon_result_measure *measure, double percent)
+{
+	double total = 0, seen = 0, rank;
+	size_t at = 0;
+
+	for (size_t i = 0; i < measure->bucket_count; i++)
+		total += (double)measure->buckets[i].count;
+	if (!smi_has_value(measure->status) || total <= 0)
+		return NAN;
+	/* The nearest rank. The first and the last are known exactly. */
+	rank = ceil(total * percent / 100 - 1e-9);
+	if (rank >= total)
+		return (double)measure->max;
+	if (rank <= 1)
+		return (double)measure->min;
+	for (; at + 1 < measure->bucket_count; at++) {
+		seen += (double)measure->buckets[at].count;
+		if (seen >= rank)
+			break;
+	}
+	return midpoint(measure, measure->buckets[at].index);
+}

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: MIT */
+#include "result/tree.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "base/array.h"
+#include "base/error.h"
+
+int smi_tree_check(const struct selfmon_result *result, const struct selfmon_result_tree *tree)
+{
+	for (size_t i = 0; i < tree->count; i++) {
+		const struct selfmon_result_region *region = &tree->regions[i];
+		size_t depth = 0;
+
+		if ((region->parent != SELFMON_NO_PARENT && region->parent >= i) ||
+		    (result->event_count && !region->measures))
+			return smi_fail(EINVAL, "region %zu precedes its parent or has no measures",
+					i);
+		for (size_t at = i; at != SELFMON_NO_PARENT; at = tree->regions[at].parent)
+			if (++depth > SELFMON_RESULT_MAX_DEPTH)
+				return smi_fail(E2BIG, "regions are nested more than %d deep",
+						SELFMON_RESULT_MAX_DEPTH);
+	}
+	return 0;
+}
+
+size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
+		     const char *names[SELFMON_RESULT_MAX_DEPTH])
+{
+	size_t depth = 0;
+
+	for (size_t at = region; at != SELFMON_NO_PARENT; at = tree->regions[at].parent)
+		depth++;
+	for (size_t left = depth; left--; region = tree->regions[region].parent)
+		names[left] = smi_or_empty(tree->regions[region].name);
+	return depth;
+}
+
+void smi_put_path(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region)
+{
+	const char *names[SELFMON_RESULT_MAX_DEPTH];
+	size_t depth = smi_tree_path(tree, region, names);
+
+	for (size_t i = 0; i < depth; i++) {
+		if (i)
+			smi_put_char(text, '/');
+		for (const char *at = names[i]; *at; at++) {
+			if (*at == '/' || *at == '\\')
+				smi_put_char(text, '\\');
+			smi_put_char(text, *at);
+		}
+	}
+}
+
+struct node {
+	size_t region;
+	double weight;
+	size_t first_child, next;
+};
+
+static int lightest_first(const void *left, const void *right)
+{
+	const struct node *a = left, *b = right;
+
+	if (a->weight != b->weight)
+		return a->weight < b->weight ? -1 : 1;
+	return a->region > b->region ? -1 : 1;
+}
+
+/*
+ * Links each node to its siblings and returns the first root. The sort only moves region numbers.
+ */
+static size_t link_nodes(const struct selfmon_result_tree *tree, int event, struct node *nodes)
+{
+	size_t root = SELFMON_NO_PARENT;
+
+	for (size_t i = 0; i < tree->count; i++) {
+		double total =
+			event < 0 ? 0 : selfmon_measure_total(&tree->regions[i].measures[event]);
+
+		nodes[i] = (struct node){ i, fmax(total, 0), SELFMON_NO_PARENT, SELFMON_NO_PARENT };
+	}
+	smi_sort(nodes, tree->count, sizeof(*nodes), lightest_first);
+	for (size_t i = 0; i < tree->count; i++) {
+		size_t region = nodes[i].region, parent = tree->regions[region].parent;
+		size_t *first = parent == SELFMON_NO_PARENT ? &root : &nodes[parent].first_child;
+
+		nodes[region].next = *first;
+		*first = region;
+	}
+	return root;
+}
+
+struct smi_tree_row *smi_tree_order(struct smi_arena *arena, const struct selfmon_result_tree *tree,
+				    int event)
+{
+	struct smi_tree_row *rows = smi_arena_alloc(arena, tree->count, sizeof(*rows));
+	struct node *nodes = smi_arena_alloc(arena, tree->count, sizeof(*nodes));
+	size_t at, depth = 0;
+
+	if (!rows || !nodes)
+		return NULL;
+	at = link_nodes(tree, event, nodes);
+	for (size_t i = 0; i < tree->count; i++) {
+		rows[i] = (struct smi_tree_row){ at, depth };
+		if (nodes[at].first_child != SELFMON_NO_PARENT) {
+			at = nodes[at].first_child;
+			depth++;
+			continue;
+		}
+		for (; depth && nodes[at].next == SELFMON_NO_PARENT; depth--)
+			at = tree->regions[at].parent;
+		at = nodes[at].next;
+	}
+	return rows;
+}
+
+size_t smi_tree_place(struct selfmon_result *result, struct selfmon_result_tree *tree,
+		      struct smi_index *index, size_t parent, const char *name)
+{
+	size_t place = smi_index_place(index, parent, name, tree->count);
+	struct selfmon_result_region *region;
+
+	if (place == SMI_INDEX_FAILED)
+		smi_result_fail(result);
+	if (place != tree->count)
+		return place;
+	region = SELFMON_RESULT_APPEND(result, tree->regions, tree->count);
+	if (!region)
+		return SMI_INDEX_FAILED;
+	region->name = selfmon_result_copy(result, smi_or_empty(name));
+	region->parent = parent;
+	region->measures =
+		selfmon_result_alloc(result, result->event_count, sizeof(*region->measures));
+	if (!region->measures)
+		return SMI_INDEX_FAILED;
+	for (size_t i = 0; i < result->event_count; i++)
+		region->measures[i].status = SELFMON_NOT_COUNTED;
+	return place;
+}

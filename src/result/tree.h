@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+/* Walking trees of regions, and adding them up. */
+#ifndef SMI_TREE_H
+#define SMI_TREE_H
+
+#include "base/index.h"
+#include "result/model.h"
+
+/* Fails unless parents come first, no path is too deep and every region has its measures. */
+int smi_tree_check(const struct selfmon_result *result, const struct selfmon_result_tree *tree);
+
+/* Stores the names from the root down to a region of a checked tree. Returns how many. */
+size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
+		     const char *names[SELFMON_RESULT_MAX_DEPTH]);
+
+/* Adds the names joined by "/" to a text, with a backslash before any "/" or backslash in them. */
+void smi_put_path(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region);
+
+struct smi_tree_row {
+	size_t region, depth;
+};
+
+/*
+ * Lists the regions depth first. Siblings are sorted by an event, largest first, unless that is -1.
+ */
+struct smi_tree_row *smi_tree_order(struct smi_arena *arena, const struct selfmon_result_tree *tree,
+				    int event);
+
+/*
+ * Finds a region of a tree by its parent and name, or adds an empty one. Returns SMI_INDEX_FAILED
+ * if memory has run out.
+ */
+size_t smi_tree_place(struct selfmon_result *result, struct selfmon_result_tree *tree,
+		      struct smi_index *index, size_t parent, const char *name);
+
+/* The state of adding trees to a result. Release it with smi_index_free(&sum->regions). */
+struct smi_sum {
+	struct selfmon_result *into;
+	struct smi_index regions;
+	size_t *places;                        /* in the arena of that index */
+	int events[SELFMON_RESULT_MAX_EVENTS]; /* for each of into's, the source's index or -1 */
+	size_t first_process;                  /* where the source's processes are in into */
+};
+
+/* Starts with a source that has the same events. */
+void smi_sum_init(struct smi_sum *sum, struct selfmon_result *into);
+
+/* Copies an array per event from the source, with blank for the events that it lacks. */
+void *smi_sum_per_event(struct smi_sum *sum, const void *from, size_t size, const void *blank);
+uint64_t *smi_sum_values(struct smi_sum *sum, const uint64_t *from);
+void smi_sum_copy_call(struct smi_sum *sum, struct selfmon_result_call *to,
+		       const struct selfmon_result_call *from);
+
+/* Adds one region to another. wall is the index of wall time in into, or negative. */
+void smi_sum_region(struct smi_sum *sum, struct selfmon_result_region *to,
+		    const struct selfmon_result_region *from, int wall);
+
+/*
+ * Adds a checked tree to into->tree. Returns where each region went, until the next call, or NULL.
+ */
+const size_t *smi_sum_tree(struct smi_sum *sum, const struct selfmon_result_tree *tree);
+
+#endif

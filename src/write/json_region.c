@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: MIT */
+/* Regions, threads, processes and the trace in JSON. */
+#include <math.h>
+
+#include "write/json_result.h"
+
+/*
+ * "70:3 1 12 90:1" has buckets 70, 71, 72 and 90. Histograms are most of a file, and a string is
+ * read several times faster than arrays are.
+ */
+static void write_histogram(struct smi_writer *writer, const struct selfmon_result_measure *measure)
+{
+	smi_json_key(writer, "histogram");
+	for (size_t i = 0; i < measure->bucket_count; i++) {
+		const struct selfmon_result_bucket *bucket = &measure->buckets[i];
+
+		smi_put_char(writer->out, i ? ' ' : '"');
+		if (!i || bucket->index != bucket[-1].index + 1) {
+			smi_put_number(writer->out, bucket->index);
+			smi_put_char(writer->out, ':');
+		}
+		smi_put_number(writer->out, bucket->count);
+	}
+	smi_put_char(writer->out, '"');
+}
+
+static void write_derived(struct smi_writer *writer, struct selfmon_result_measure measure)
+{
+	/* The costs are stored as whole numbers, and what is derived must agree with them. */
+	measure.overhead = round(measure.overhead);
+	measure.self_overhead = round(measure.self_overhead);
+	measure.noise = round(measure.noise);
+	if (measure.status != SELFMON_EXACT)
+		smi_json_count(writer, "estimate", measure.estimate);
+	smi_json_number(writer, "net", selfmon_measure_net(&measure));
+	smi_json_number(writer, "self_net", round(selfmon_measure_self_net(&measure)));
+	if (selfmon_measure_in_noise(&measure))
+		smi_json_bool(writer, "in_noise", true);
+	smi_json_number(writer, "p50", selfmon_measure_percentile(&measure, 50));
+	smi_json_number(writer, "p90", selfmon_measure_percentile(&measure, 90));
+	smi_json_number(writer, "p99", selfmon_measure_percentile(&measure, 99));
+	if (measure.bucket_count)
+		write_histogram(writer, &measure);
+}
+
+static void write_with_values(struct smi_writer *writer, const struct smi_schema *schema,
+			      const void *record, const uint64_t *values)
+{
+	smi_json_begin_object(writer, NULL);
+	smi_json_fields(writer, schema, record);
+	smi_json_begin_array(writer, "values");
+	for (size_t i = 0; i < writer->result->event_count; i++) {
+		if (values && values[i] != SELFMON_NO_VALUE)
+			smi_json_count(writer, NULL, values[i]);
+		else
+			smi_json_number(writer, NULL, NAN);
+	}
+	smi_json_end_array(writer);
+	smi_json_end_object(writer);
+}
+
+static void write_spread(struct smi_writer *writer, size_t event, const struct smi_spread *spread)
+{
+	smi_json_begin_object(writer, smi_or_empty(writer->result->events[event].name));
+	smi_json_count(writer, "count", spread->count);
+	smi_json_derived(writer, "min", spread->min);
+	smi_json_derived(writer, "mean", spread->mean);
+	smi_json_derived(writer, "max", spread->max);
+	smi_json_derived(writer, "percent", smi_spread_imbalance(spread));
+	smi_json_count(writer, "lowest", spread->lowest);
+	smi_json_count(writer, "highest", spread->highest);
+	smi_json_end_object(writer);
+}
+
+static bool has_spread(const struct smi_writer *writer, enum smi_spread_kind kind, size_t region)
+{
+	for (size_t i = 0; i < writer->result->event_count; i++)
+		if (smi_spread_of(writer, kind, region, i))
+			return true;
+	return false;
+}
+
+/* Two hosts always mean two processes, so there is never a spread over hosts alone. */
+static void write_imbalance(struct smi_writer *writer, size_t region)
+{
+	smi_json_begin_object(writer, "imbalance");
+	for (enum smi_spread_kind kind = 0;
+	     kind < SMI_SPREAD_KINDS && has_spread(writer, kind, region); kind++) {
+		smi_json_begin_object(writer, smi_spread_name(kind));
+		for (size_t i = 0; i < writer->result->event_count; i++)
+			if (smi_spread_of(writer, kind, region, i))
+				write_spread(writer, i, smi_spread_of(writer, kind, region, i));
+		smi_json_end_object(writer);
+	}
+	smi_json_end_object(writer);
+}
+
+static void write_path(struct smi_writer *writer, const struct selfmon_result_tree *tree,
+		       size_t region)
+{
+	const char *names[SELFMON_RESULT_MAX_DEPTH];
+	size_t depth = smi_tree_path(tree, region, names);
+
+	smi_json_begin_array(writer, "path");
+	for (size_t i = 0; i < depth; i++)
+		smi_json_text(writer, NULL, names[i]);
+	smi_json_end_array(writer);
+}
+
+static void write_region(struct smi_writer *writer, const struct selfmon_result_tree *tree,
+			 size_t index)
+{
+	const struct selfmon_result_region *region = &tree->regions[index];
+	struct smi_value metrics[SELFMON_MAX_METRICS];
+
+	smi_json_begin_row(writer);
+	smi_json_text(writer, "name", region->name);
+	write_path(writer, tree, index);
+	smi_json_fields(writer, &smi_region_schema, region);
+	smi_json_begin_object(writer, "events");
+	for (size_t i = 0; i < writer->result->event_count; i++) {
+		const struct selfmon_result_measure *measure = &region->measures[i];
+
+		if (smi_json_begin_event(writer, i, measure->status, &smi_measure_schema, measure))
+			write_derived(writer, *measure);
+		smi_json_end_object(writer);
+	}
+	smi_json_end_object(writer);
+	for (size_t i = 0; i < writer->metric_count; i++)
+		metrics[i] = smi_region_metric(&writer->metrics[i], region);
+	smi_json_metrics(writer, metrics);
+	if (region->slowest_count) {
+		smi_json_begin_array(writer, "slowest");
+		for (size_t i = 0; i < region->slowest_count; i++)
+			write_with_values(writer, &smi_call_schema, &region->slowest[i],
+					  region->slowest[i].values);
+		smi_json_end_array(writer);
+	}
+	if (tree == &writer->result->tree && has_spread(writer, SMI_BY_PROCESS, index))
+		write_imbalance(writer, index);
+	smi_json_end_object(writer);
+}
+
+static void write_tree(struct smi_writer *writer, const struct selfmon_result_tree *tree)
+{
+	smi_json_begin_list(writer, "regions");
+	for (size_t i = 0; i < tree->count; i++)
+		write_region(writer, tree, i);
+	smi_json_end_array(writer);
+}
+
+static void write_threads(struct smi_writer *writer)
+{
+	const struct selfmon_result *result = writer->result;
+
+	smi_json_begin_list(writer, "threads");
+	for (size_t i = 0; i < result->thread_count; i++) {
+		const struct selfmon_result_thread *thread = &result->threads[i];
+
+		smi_json_begin_row(writer);
+		smi_json_fields(writer, &smi_thread_schema, thread);
+		/* Repeating the sum for the only thread would double the file. */
+		if (result->thread_count == 1 && thread->tree.count && result->tree.count)
+			smi_json_bool(writer, "same_as_sum", true);
+		else if (thread->tree.count)
+			write_tree(writer, &thread->tree);
+		smi_json_end_object(writer);
+	}
+	smi_json_end_array(writer);
+}
+
+static void write_process(struct smi_writer *writer, const struct selfmon_result_process *process)
+{
+	smi_json_begin_row(writer);
+	smi_json_fields(writer, &smi_process_schema, process);
+	if (process->part_count) {
+		smi_json_begin_array(writer, "parts");
+		for (size_t i = 0; i < process->part_count; i++)
+			write_with_values(writer, &smi_part_schema, &process->parts[i],
+					  process->parts[i].values);
+		smi_json_end_array(writer);
+	}
+	smi_json_end_object(writer);
+}
+
+void smi_json_regions(struct smi_writer *writer)
+{
+	const struct selfmon_result *result = writer->result;
+
+	smi_json_begin_list(writer, "processes");
+	for (size_t i = 0; i < result->process_count; i++)
+		write_process(writer, &result->processes[i]);
+	smi_json_end_array(writer);
+	write_tree(writer, &result->tree);
+	if (result->thread_count)
+		write_threads(writer);
+	/* The page holds this JSON, and has no use for the trace. */
+	if (!result->trace_count || writer->opts.format == SELFMON_FORMAT_HTML)
+		return;
+	smi_json_begin_list(writer, "trace");
+	for (size_t i = 0; i < result->trace_count; i++) {
+		smi_json_new_line(writer);
+		write_with_values(writer, &smi_call_schema, &result->trace[i],
+				  result->trace[i].values);
+	}
+	smi_json_end_array(writer);
+}

@@ -1,0 +1,311 @@
+/* SPDX-License-Identifier: MIT */
+/* Benchmarks, commands and the profile for a terminal. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "write/print.h"
+
+enum {
+	PROFILE_ROWS = 30,
+	CONTEXT = 3,        /* instructions around one that has samples */
+	WHOLE_FUNCTION = 60 /* instructions up to which none is left out */
+};
+
+static void print_rate(struct smi_printer *printer,
+		       const struct selfmon_result_benchmark *benchmark, double amount,
+		       const char *unit)
+{
+	double rate = smi_benchmark_rate(printer->result, benchmark, amount);
+
+	smi_table_cell(&printer->table, "%s", isnan(rate) ? "" : smi_human(rate, unit).text);
+}
+
+static void print_interval(struct smi_printer *printer, const struct selfmon_result_series *series)
+{
+	double reach = fmax(series->high - series->median, series->median - series->low);
+
+	/* A median next to 0, as of an empty body, would give a share in the millions. */
+	if (smi_has_value(series->status) && series->median > 0 && reach > series->median)
+		smi_table_cell(&printer->table, "%s", ">100%");
+	else if (smi_has_value(series->status) && series->median > 0 && reach > 0)
+		smi_table_cell(&printer->table, "%s",
+			       smi_human(100 * reach / series->median, "%").text);
+	else
+		smi_print_blanks(printer, 1);
+}
+
+static void print_benchmark(struct smi_printer *printer,
+			    const struct selfmon_result_benchmark *benchmark)
+{
+	const struct smi_writer *writer = printer->writer;
+	size_t events = printer->result->event_count;
+
+	smi_table_cell(&printer->table, "%s", smi_or_empty(benchmark->name));
+	smi_table_cell(&printer->table, "%s", smi_or_empty(benchmark->label));
+	if (benchmark->error || !benchmark->series) {
+		smi_table_cell(&printer->table, "%s", smi_benchmark_flag(benchmark));
+		smi_print_blanks(printer, 2 * events + writer->metric_count + 4);
+		return;
+	}
+	for (size_t i = 0; i < events; i++) {
+		smi_print_count(printer, smi_benchmark_median(benchmark, (int)i), i, false);
+		print_interval(printer, &benchmark->series[i]);
+	}
+	for (size_t i = 0; i < writer->metric_count; i++)
+		smi_print_value(printer, smi_benchmark_metric(&writer->metrics[i], benchmark),
+				writer->metrics[i].metric->unit, false);
+	print_rate(printer, benchmark, benchmark->bytes, "B/s");
+	print_rate(printer, benchmark, benchmark->items, "/s");
+	smi_print_number(printer,
+			 writer->wall < 0 ? 0 : benchmark->series[writer->wall].round_count);
+	smi_print_number(printer, benchmark->discarded);
+	smi_table_cell(&printer->table, "%s",
+		       benchmark->optimized_away ? "optimised away"
+						 : smi_or_empty(benchmark->stop));
+}
+
+static void print_benchmark_notes(struct smi_printer *printer,
+				  const struct selfmon_result_benchmark *benchmark)
+{
+	const char *name = smi_or_empty(benchmark->name);
+
+	if (benchmark->error)
+		smi_print_text(printer, "%s %s: %s", name, smi_benchmark_flag(benchmark),
+			       benchmark->error);
+	if (benchmark->optimized_away)
+		smi_print_text(printer,
+			       "%s costs no more than an empty loop, so it was probably optimised "
+			       "away. Pass its result to SELFMON_KEEP.",
+			       name);
+	if (*smi_or_empty(benchmark->warning))
+		smi_print_text(printer, "%s: %s", name, benchmark->warning);
+}
+
+static bool same_modes(const struct selfmon_result_event *a, const struct selfmon_result_event *b)
+{
+	return a->modes == b->modes;
+}
+
+static void print_modes(struct smi_printer *printer)
+{
+	const struct selfmon_result *result = printer->result;
+
+	for (size_t i = 0; i < result->event_count; i++) {
+		struct smi_names names = smi_events_like(result, i, same_modes);
+
+		if (*names.text && result->events[i].modes)
+			smi_print_text(printer, "Counted in %s mode: %s",
+				       selfmon_modes_name(result->events[i].modes), names.text);
+	}
+}
+
+void smi_print_benchmarks(struct smi_printer *printer)
+{
+	static const char *const titles[] = { "Bytes", "Items", "Rounds", "Discarded" };
+	const struct selfmon_result *result = printer->result;
+
+	smi_print_text(printer,
+		       "\nMedian per iteration, +/- its 95%% interval; exact unless marked");
+	smi_print_begin(printer, "Benchmark", "<", NULL);
+	for (size_t i = 0; i < result->event_count; i++) {
+		smi_table_column(&printer->table, result->events[i].name, 0);
+		smi_table_column(&printer->table, "+/-", SMI_COLUMN_JOINED);
+	}
+	smi_print_metric_columns(printer);
+	for (size_t i = 0; i < SMI_LENGTH(titles); i++)
+		smi_table_column(&printer->table, titles[i], 0);
+	smi_table_column(&printer->table, "Stopped", SMI_COLUMN_LEFT | SMI_COLUMN_SHRINKS);
+	for (size_t i = 0; i < result->benchmark_count; i++)
+		print_benchmark(printer, &result->benchmarks[i]);
+	smi_print_end(printer);
+	smi_put_char(printer->writer->out, '\n');
+	print_modes(printer);
+	for (size_t i = 0; i < result->benchmark_count; i++)
+		print_benchmark_notes(printer, &result->benchmarks[i]);
+}
+
+static void print_command_event(struct smi_printer *printer,
+				const struct selfmon_result_command *command, size_t index)
+{
+	const struct selfmon_result_event *event = &printer->result->events[index];
+	const struct selfmon_count *count = &command->counts[index];
+	bool multiplexed = count->status == SELFMON_MULTIPLEXED;
+
+	smi_table_cell(&printer->table, "%s", smi_or_empty(event->name));
+	if (!smi_has_value(count->status))
+		smi_table_cell(&printer->table, "-");
+	else if (*smi_or_empty(event->unit) || smi_event_scale(event) != 1)
+		smi_print_count(printer, smi_command_count(command, index), index, false);
+	else
+		smi_table_cell(&printer->table, "%s%s", smi_print_mark(printer, count->status),
+			       smi_grouped(count->status ? count->estimate : count->value).text);
+	smi_table_cell(&printer->table, "%s", selfmon_modes_name(event->modes));
+	if (multiplexed)
+		smi_table_cell(
+			&printer->table, "multiplexed: estimated from %s of the time",
+			smi_human(100 * (double)count->running_ns / (double)count->enabled_ns, "%")
+				.text);
+	else
+		smi_table_cell(&printer->table, "%s", selfmon_status_name(count->status));
+}
+
+static void print_times(struct smi_printer *printer, uint64_t elapsed, uint64_t user,
+			uint64_t system, uint64_t missed)
+{
+	if (elapsed)
+		smi_print_text(printer, "%s elapsed, %s user, %s system",
+			       smi_human((double)elapsed, "ns").text,
+			       smi_human((double)user, "ns").text,
+			       smi_human((double)system, "ns").text);
+	if (missed)
+		smi_print_text(printer, "Counting in user mode only missed %s of system time.",
+			       smi_human((double)missed, "ns").text);
+}
+
+static void print_command(struct smi_printer *printer, const struct selfmon_result_command *command)
+{
+	const struct selfmon_result *result = printer->result;
+
+	smi_print_text(printer, "\nCounts of %s", smi_or_empty(command->line));
+	smi_print_begin(printer, "Event", "Count", "<Modes", "<Status", NULL);
+	for (size_t i = 0; i < result->event_count; i++)
+		print_command_event(printer, command, i);
+	for (size_t i = 0; i < printer->writer->metric_count; i++) {
+		const struct selfmon_metric_use *use = &printer->writer->metrics[i];
+		struct smi_value value = smi_command_metric(use, command);
+
+		if (isnan(value.value))
+			continue;
+		smi_table_cell(&printer->table, "%s", use->metric->name);
+		smi_print_value(printer, value, use->metric->unit, false);
+		smi_table_cell(&printer->table, "%s",
+			       selfmon_modes_name(result->events[use->numerator].modes));
+		smi_table_cell(&printer->table, "%s", selfmon_status_name(value.status));
+	}
+	smi_print_end(printer);
+	smi_put_char(printer->writer->out, '\n');
+	print_times(printer, command->elapsed_ns, command->user_ns, command->system_ns,
+		    smi_command_missed(result, command));
+	if (command->signal)
+		smi_print_text(printer, "Ended by signal %d (%s).", command->signal,
+			       strsignal(command->signal));
+	else if (command->exit_status)
+		smi_print_text(printer, "Exited with status %d.", command->exit_status);
+}
+
+void smi_print_commands(struct smi_printer *printer)
+{
+	for (size_t i = 0; i < printer->result->command_count; i++)
+		print_command(printer, &printer->result->commands[i]);
+}
+
+static void print_address(struct smi_printer *printer, uint64_t address)
+{
+	if (address)
+		smi_table_cell(&printer->table, "0x%" PRIx64, address);
+	else
+		smi_print_blanks(printer, 1);
+}
+
+static void print_share(struct smi_printer *printer, uint64_t samples, uint64_t weight)
+{
+	if (samples)
+		smi_table_cell(&printer->table, "%.2f%%",
+			       smi_profile_share(printer->result->profile, samples, weight));
+	else
+		smi_print_blanks(printer, 1);
+	smi_print_number(printer, samples);
+}
+
+static void print_entry(struct smi_printer *printer, const struct selfmon_result_entry *entry)
+{
+	print_share(printer, entry->samples, entry->weight);
+	smi_table_cell(&printer->table, "%s", smi_or_empty(entry->symbol));
+	smi_table_cell(&printer->table, "%s", smi_base_name(entry->module));
+	if (entry->line)
+		smi_table_cell(&printer->table, "%s:%u", smi_base_name(entry->file), entry->line);
+	else
+		smi_table_cell(&printer->table, "%s", smi_base_name(entry->file));
+	print_address(printer, entry->address);
+	print_address(printer, entry->data_address);
+	if (entry->tid)
+		smi_table_cell(&printer->table, "%d %s", entry->tid, smi_or_empty(entry->thread));
+	else
+		smi_table_cell(&printer->table, "%s", smi_or_empty(entry->thread));
+	smi_table_cell(&printer->table, "%s", smi_or_empty(entry->mode));
+}
+
+static void begin_shares(struct smi_printer *printer, const char *const *titles)
+{
+	smi_print_begin(printer, NULL, NULL);
+	smi_table_column(&printer->table, "Share", SMI_COLUMN_KEY);
+	smi_table_column(&printer->table, "Samples", 0);
+	for (; *titles; titles++)
+		smi_table_column(&printer->table, *titles, SMI_COLUMN_LEFT | SMI_COLUMN_SHRINKS);
+}
+
+static bool is_near_samples(const struct selfmon_result_profile *profile, size_t at)
+{
+	for (size_t i = at > CONTEXT ? at - CONTEXT : 0;
+	     i <= at + CONTEXT && i < profile->instruction_count; i++)
+		if (profile->instructions[i].samples)
+			return true;
+	return profile->instruction_count <= WHOLE_FUNCTION;
+}
+
+static void print_instructions(struct smi_printer *printer)
+{
+	const struct selfmon_result_profile *profile = printer->result->profile;
+	const char *source = "";
+	bool skipping = false;
+
+	smi_print_text(printer, "\nHottest function: %s in %s", smi_or_empty(profile->hot_symbol),
+		       smi_base_name(profile->hot_module));
+	begin_shares(printer, (const char *const[]){ "Address", "Instruction", "Source", NULL });
+	for (size_t i = 0; i < profile->instruction_count; i++) {
+		const struct selfmon_result_instruction *line = &profile->instructions[i];
+		const char *here = smi_base_name(line->source);
+
+		if (is_near_samples(profile, i)) {
+			print_share(printer, line->samples, line->weight);
+			print_address(printer, line->address);
+			smi_table_cell(&printer->table, "%s", smi_or_empty(line->text));
+			smi_table_cell(&printer->table, "%s", strcmp(here, source) ? here : "");
+			source = here;
+			skipping = false;
+		} else if (!skipping) {
+			smi_print_blanks(printer, 2);
+			smi_table_cell(&printer->table, "...");
+			smi_print_blanks(printer, 2);
+			skipping = true;
+		}
+	}
+	smi_print_end(printer);
+}
+
+void smi_print_profile(struct smi_printer *printer)
+{
+	const struct selfmon_result_profile *profile = printer->result->profile;
+	size_t rows = printer->writer->opts.rows ? printer->writer->opts.rows : PROFILE_ROWS;
+
+	smi_print_text(printer, "\nProfile%s%s: %s samples of %s (%s, %s)",
+		       profile->command ? " of " : "", smi_or_empty(profile->command),
+		       smi_grouped(profile->samples).text, smi_or_empty(profile->event),
+		       selfmon_modes_name(profile->modes), selfmon_status_name(profile->status));
+	smi_print_text(printer, "%s lost, %s throttled, %s unresolved",
+		       smi_grouped(profile->lost).text, smi_grouped(profile->throttled).text,
+		       smi_grouped(profile->unresolved).text);
+	print_times(printer, profile->elapsed_ns, profile->user_ns, profile->system_ns,
+		    smi_profile_missed(profile));
+	smi_put_char(printer->writer->out, '\n');
+	begin_shares(printer, (const char *const[]){ "Symbol", "Module", "Line", "Address", "Data",
+						     "Thread", "Mode", NULL });
+	for (size_t i = 0; i < profile->entry_count && i < rows; i++)
+		print_entry(printer, &profile->entries[i]);
+	smi_print_end(printer);
+	if (profile->entry_count > rows)
+		smi_print_text(printer, "... and %zu more", profile->entry_count - rows);
+	if (profile->instruction_count)
+		print_instructions(printer);
+}

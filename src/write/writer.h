@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the writers share. A writer may run at the exit of a program that holds malloc's lock, so it
+ * takes memory only from the arena here. It need not check for failures: those of the arena and of
+ * the output are checked when it returns. It runs in the C locale.
+ */
+#ifndef SMI_WRITER_H
+#define SMI_WRITER_H
+
+#include <selfmon/report.h>
+
+#include "result/result.h"
+
+/* How one event of one region is spread over processes, or over the means of hosts. */
+struct smi_spread {
+	size_t count; /* of those that entered the region; below 2 there is nothing to show */
+	double min, mean, max;
+	size_t lowest, highest; /* indexes of processes */
+};
+
+enum smi_spread_kind {
+	SMI_BY_PROCESS,
+	SMI_BY_HOST,
+	SMI_SPREAD_KINDS
+};
+
+struct smi_writer {
+	const void *subject; /* what smi_write() was given */
+	struct selfmon_report_opts opts;
+	struct smi_arena arena;
+	struct smi_text *out;
+	struct smi_text scratch, path; /* for smi_clean() and smi_path_of() */
+	bool needs_comma, starts_line; /* before the next JSON value */
+
+	/* These are set only for a report. */
+	const struct selfmon_result *result;
+	int wall; /* the index of wall time, or -1 */
+	struct selfmon_metric_use metrics[SELFMON_MAX_METRICS];
+	size_t metric_count;
+	struct smi_spread *spreads[SMI_SPREAD_KINDS]; /* per region and event, or NULL */
+};
+
+typedef void smi_write_function(struct smi_writer *writer);
+
+/* Where the output goes: to a stream, or else to a descriptor. */
+struct smi_target {
+	const char *name; /* for messages */
+	FILE *stream;
+	int fd;
+};
+
+/*
+ * Runs a writer, and flushes its output. A closed pipe gives -EPIPE and no signal. opts may be
+ * NULL.
+ */
+int smi_write(const struct smi_target *target, smi_write_function *write, const void *subject,
+	      const struct selfmon_report_opts *opts);
+
+/* Writes "selfmon: " and a text on one line of stderr, in a form that is safe for a terminal. */
+SMI_SHARED void smi_complain(const char *text);
+
+/* Copies a caller's options, and takes the format from the path if they leave it open. */
+int smi_report_options(struct selfmon_report_opts *opts, const struct selfmon_report_opts *given,
+		       const char *path);
+int smi_report_write(const struct selfmon_result *result, const struct smi_target *target,
+		     const struct selfmon_report_opts *opts);
+
+smi_write_function smi_write_table, smi_write_json, smi_write_csv, smi_write_prometheus,
+	smi_write_trace, smi_write_html, smi_write_folded;
+
+/* Returns a name as smi_put_name() writes it. The string lasts until the next call. */
+static inline char *smi_clean(struct smi_writer *writer, const char *name, enum smi_keep keep)
+{
+	smi_put_name(&writer->scratch, name, keep);
+	return smi_text_take(&writer->scratch);
+}
+
+/* Returns a region's path as smi_put_path() writes it. The string lasts until the next call. */
+static inline const char *smi_path_of(struct smi_writer *writer,
+				      const struct selfmon_result_tree *tree, size_t region)
+{
+	smi_put_path(&writer->path, tree, region);
+	return smi_text_take(&writer->path);
+}
+
+/* Fills writer->spreads. */
+void smi_find_spreads(struct smi_writer *writer);
+
+/* Returns NULL unless there is something to show. */
+const struct smi_spread *smi_spread_of(const struct smi_writer *writer, enum smi_spread_kind kind,
+				       size_t region, size_t event);
+
+/* Returns by how many percent the highest exceeds the mean. */
+double smi_spread_imbalance(const struct smi_spread *spread);
+
+/* Returns "process" or "host". */
+const char *smi_spread_name(enum smi_spread_kind kind);
+
+/* Returns "rank 3 on node7" or "pid 12 on node7", or just the host for SMI_BY_HOST. */
+struct smi_phrase smi_label_process(const struct selfmon_result *result, size_t process,
+				    enum smi_spread_kind kind);
+
+#endif

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+project('consumer', 'c')
+executable('consumer', 'consumer.c', dependencies: dependency('selfmon'))

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: MIT */
+#include <unistd.h>
+
+#include "load/read.h"
+#include "tests/result/checks.h"
+
+static struct selfmon_result *parse(const char *text)
+{
+	struct selfmon_result *result;
+
+	assert_ok(selfmon_report_parse(&result, text, strlen(text), "x.json"));
+	return result;
+}
+
+static void assert_same_reports(const struct selfmon_result *a, const struct selfmon_result *b)
+{
+	for (enum selfmon_format format = SELFMON_FORMAT_TABLE; format <= SELFMON_FORMAT_FOLDED;
+	     format++) {
+		struct selfmon_report_opts opts = { .format = format, .per_thread = true };
+		char *left = fixture_text(a, opts), *right = fixture_text(b, opts);
+
+		assert_true(left && right);
+		assert_string_equal(left, right);
+		free(left);
+		free(right);
+	}
+}
+
+TEST(read_gives_back_all_that_was_written)
+{
+	struct selfmon_result *result = fixture_everything(), *copy;
+	char *text = TEXT_OF(result, JSON);
+
+	copy = parse(text);
+	assert_same_reports(result, copy);
+	assert_int_equal(copy->profile->entries[2].address, UINT64_C(0xffffffff81000010));
+	assert_near(copy->benchmarks[3].figures->value, 0.25);
+	free(text);
+	selfmon_result_free(copy);
+	selfmon_result_free(result);
+}
+
+/* format-1.json is as the first release wrote it. It must never be changed. */
+TEST(read_opens_the_first_format)
+{
+	const char *directory = getenv("SELFMON_TEST_SRCDIR");
+	struct selfmon_result *result = fixture_everything(), *stored;
+	char path[4096];
+
+	if (!directory)
+		skip_because("SELFMON_TEST_SRCDIR is not set");
+	snprintf(path, sizeof(path), "%s/tests/load/format-1.json", directory);
+	assert_ok(selfmon_report_load(&stored, path));
+	assert_same_reports(result, stored);
+	selfmon_result_free(stored);
+	selfmon_result_free(result);
+}
+
+TEST(read_turns_the_first_release_s_named_figures_into_fields)
+{
+	struct selfmon_result *result = parse(
+		"{\"format\":1,\"regions\":[],\"events\":[{\"name\":\"wall-time\"}],"
+		"\"benchmarks\":[{\"name\":\"f\",\"figures\":["
+		"{\"name\":\"wall-time subtracted\",\"value\":0.5},{\"name\":\"mine\",\"value\":7},"
+		"{\"name\":\"wall-time pace\",\"value\":3000}],"
+		"\"events\":{\"wall-time\":{\"status\":\"exact\",\"median\":2,\"low\":1,\"high\":3}"
+		"}}]}");
+
+	assert_near(result->benchmarks->pace_ns, 3000);
+	assert_near(result->benchmarks->series->subtracted, 0.5);
+	assert_int_equal(result->benchmarks->figure_count, 1);
+	assert_string_equal(result->benchmarks->figures->name, "mine");
+	selfmon_result_free(result);
+}
+
+TEST(read_keeps_huge_counts_and_an_only_thread)
+{
+	struct selfmon_result *result = fixture_new(0, "node"), *copy;
+	char *text;
+
+	fixture_region(result, fixture_thread(result, "t"), SELFMON_NO_PARENT, "a", 1, 1)
+		->measures[CYCLES]
+		.sum = UINT64_MAX - 5;
+	assert_ok(selfmon_result_sum_threads(result));
+	text = TEXT_OF(result, JSON);
+	copy = parse(text);
+	assert_int_equal(copy->threads->tree.regions->measures[CYCLES].sum, UINT64_MAX - 5);
+	free(text);
+	selfmon_result_free(copy);
+	selfmon_result_free(result);
+}
+
+#define REGION(events)                                                                             \
+	"{\"format\":1,\"regions\":[{\"path\":[\"a\"],\"calls\":1,\"events\":" events "}]}"
+#define MEASURE(more) REGION("{\"e\":{\"status\":\"exact\",\"sum\":1,\"min\":1,\"max\":1" more "}}")
+
+TEST(read_takes_a_bom_crlf_unknown_keys_and_just_the_promised_ones)
+{
+	struct selfmon_result *result = parse(
+		"\xef\xbb\xbf\r\n{\r\n\t\"later\": [1], \"format\": 1, \"regions\": [\r\n"
+		"{\"path\": [\"a\", \"b\"], \"calls\": 3, \"events\": {\"e\": {\"status\": "
+		"\"exact\","
+		" \"sum\": 3e1, \"min\": 8, \"max\": 12}}},\r\n"
+		"{\"path\": [\"a\"], \"calls\": 1, \"events\": {\"e\": {\"status\": \"exact\","
+		" \"sum\": 50, \"min\": 50, \"max\": 50}}}]}\r\n");
+
+	assert_int_equal(result->tree.count, 2);
+	assert_int_equal(result->tree.regions[0].measures->self, 20);
+	assert_int_equal(result->tree.regions[1].measures->sum, 30);
+	selfmon_result_free(result);
+}
+
+TEST(read_names_the_file_and_the_cause)
+{
+	static const char *const cases[][2] = {
+		{ " \n", "it is empty" },
+		{ "kind,name\n", "not a selfmon result" },
+		{ "{\"name\": \"package\"}", "not a selfmon result" },
+		{ "{\"format\": 1}", "not a selfmon result" },
+		{ "{\"traceEvents\": []}", "a trace for Perfetto" },
+		{ "\xff\xfe{", "UTF-16" },
+		{ "{\"format\": 2, \"regions\": 0}", "format 2, newer" },
+		{ "{\"format\": 1,\n oops, \"regions\": []}", "not valid JSON: line 2" },
+		{ "{\"format\": 1, \"regions\": []}{}", "not valid JSON" },
+		{ "{\"format\": 1, \"regions\": [{\"path\": []}]}", "regions[0]: \"path\"" },
+		{ REGION("{\"\\u001b\":{\"status\":\"fine\"}}"), "\\x1b: \"status\" should be" },
+		{ REGION("{\"e\":{\"status\":\"exact\"}}"), "\"sum\" is missing" },
+		{ MEASURE(",\"self\":-1"), "\"self\" should be a count" },
+		{ MEASURE(",\"histogram\":\"5:1 5:1\""), "\"histogram\"" },
+		{ MEASURE(",\"histogram\":\"1919:1 1\""), "\"histogram\"" },
+		{ MEASURE(",\"histogram\":\"1:99999999999999999999\""), "\"histogram\"" },
+		{ "{\"format\":1,\"regions\":[],\"trace\":[{\"process\":4,\"values\":[]}]}",
+		  "trace[0]: \"process\"" },
+		{ "{\"format\":1,\"regions\":[],\"profile\":{\"status\":\"exact\",\"samples\":1,"
+		  "\"stacks\":[{\"samples\":1,\"frames\":[0]}]}}",
+		  "profile: stacks[0]: \"frames\"" },
+	};
+	struct selfmon_result *result;
+
+	for (size_t i = 0; i < SMI_LENGTH(cases); i++) {
+		assert_true(selfmon_report_parse(&result, cases[i][0], strlen(cases[i][0]),
+						 "x.json") < 0);
+		assert_null(result);
+		assert_contains(selfmon_last_error(), "cannot read x.json: ");
+		assert_contains(selfmon_last_error(), cases[i][1]);
+	}
+}
+
+TEST(read_calls_a_file_truncated_wherever_it_is_cut)
+{
+	struct selfmon_result *result = test_named("日本\t\033😀"), *cut;
+	char *text;
+
+	result->tree.regions->inflated = true;
+	text = TEXT_OF(result, JSON);
+	for (size_t size = 1; size < strlen(text) - 1; size++) {
+		assert_int_equal(selfmon_report_parse(&cut, text, size, "x.json"), -EINVAL);
+		assert_contains(selfmon_last_error(), "truncated");
+	}
+	free(text);
+	selfmon_result_free(result);
+}
+
+TEST(read_refuses_a_file_past_the_limit_and_a_missing_one)
+{
+	struct selfmon_result *result;
+
+	test_write_file("big.json", "{");
+	assert_ok(truncate(test_path("big.json"), SELFMON_REPORT_MAX_BYTES + 1));
+	assert_int_equal(selfmon_report_load(&result, test_path("big.json")), -EFBIG);
+	assert_contains(selfmon_last_error(), "big.json: it is larger than the limit of 256 MiB");
+	assert_int_equal(selfmon_report_load(&result, test_path("none.json")), -ENOENT);
+	assert_contains(selfmon_last_error(), "none.json: No such file");
+}
+
+TEST(read_skims_only_what_a_merge_does_not_use)
+{
+	static const char whole[] =
+		"{\"format\":1,\"regions\":[{\"path\":[\"\\\\\",\"\\\",\\\"metrics\\\":}\"],\n"
+		"  \"metrics\": {\"a\":[1,\"}\"],\"b\":2},\"events\":{\"e\":{},\"net\":{\"sum\":1,"
+		"\"net\":2,\"p50\":3}}}],\"threads\":[{\"tid\":1,\"regions\":[{},{}]}]}";
+	char less[sizeof(whole)];
+
+	less[smi_skim(whole, strlen(whole), less)] = '\0';
+	assert_string_equal(
+		less, "{\"format\":1,\"regions\":[{\"path\":[\"\\\\\",\"\\\",\\\"metrics\\\":}\"],"
+		      "\"events\":{\"e\":{},\"net\":{\"sum\":1}}}],\"threads\":[{\"tid\":1}]}");
+}
