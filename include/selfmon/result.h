@@ -64,7 +64,9 @@ struct selfmon_result_process {
 	struct selfmon_result_part *parts;
 	size_t part_count;
 	const char *vendor; /* of the CPU, such as "GenuineIntel"; NULL if unknown */
-	uint64_t reserved[6];
+	/* The library's time in all threads, for the calls that it measured and that it skipped. */
+	uint64_t overhead_ns, skipped_overhead_ns;
+	uint64_t reserved[4];
 };
 
 /* A whole command, children included. */

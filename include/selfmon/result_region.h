@@ -35,7 +35,8 @@ struct selfmon_result_measure {
 	double noise;         /* the uncertainty of overhead; a net within it is marked */
 	struct selfmon_result_bucket *buckets; /* those in use, by rising index */
 	size_t bucket_count;
-	uint64_t reserved[4];
+	double margin; /* if calls were skipped: half the width of the estimate's 95% interval */
+	uint64_t reserved[3];
 };
 
 /* One call of a region, with all its counts. */
@@ -46,6 +47,13 @@ struct selfmon_result_call {
 	uint64_t start_ns; /* since the start of the process */
 	uint64_t *values;  /* per event: raw, or SELFMON_NO_VALUE */
 	uint64_t reserved[1];
+};
+
+/* Calls that took about the same wall time. A region's tail is worked out from its bands. */
+struct selfmon_result_band {
+	unsigned index; /* bands of the same index are added up when regions are */
+	uint64_t calls;
+	uint64_t *sums; /* per event: raw, or SELFMON_NO_VALUE */
 };
 
 /* The calls of one name under one parent. */
@@ -59,7 +67,14 @@ struct selfmon_result_region {
 	struct selfmon_result_measure *measures; /* per event */
 	struct selfmon_result_call *slowest;     /* by wall time; in a sum, slowest first */
 	size_t slowest_count;
-	uint64_t reserved[8];
+	uint64_t abandoned_calls;  /* never ended, as after a longjmp; they are in no figure */
+	uint64_t unfinished_calls; /* among calls: counted up to the end of the process */
+	uint64_t skipped_calls;    /* among calls: not measured, to keep within a budget */
+	struct selfmon_result_band *bands; /* by rising index */
+	size_t band_count;
+	/* In a thread's root region that joined a path of the sum: 1 + its index there. Else 0. */
+	size_t joined;
+	uint64_t reserved[2];
 };
 
 /* A call tree, with parents before their children. */
@@ -74,7 +89,8 @@ struct selfmon_result_thread {
 	size_t process;
 	int tid;
 	struct selfmon_result_tree tree; /* empty after merging */
-	uint64_t reserved[4];
+	uint64_t earlier_threads;        /* ended threads whose calls are in this tree too */
+	uint64_t reserved[3];
 };
 
 /* What one process added to one region. */
