@@ -3,13 +3,19 @@
 #ifndef SMI_DIRECTORY_H
 #define SMI_DIRECTORY_H
 
+#include <dirent.h>
 #include <limits.h>
 
+#include "base/arena.h"
 #include "base/sysfs.h"
 
 struct smi_entries {
-	struct dirent **at;
-	int count;
+	struct smi_entry {
+		const char *name;
+		unsigned char type; /* DT_REG and the like */
+	} * at;
+	size_t count;
+	struct smi_arena arena;
 };
 
 /* Reads the entries of a directory in order of name, without hidden ones. A failure gives none. */

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "base/thread.h"
+#include "base/unload.h"
 
 struct failure {
 	size_t cause; /* where the cause starts in the sentence */
@@ -22,11 +23,18 @@ struct failure {
 static SMI_TLS const char *last_error;
 static SMI_TLS struct failure *own;
 
-static void unmap_own(void)
+void smi_forget_error(void)
 {
-	munmap(own, sizeof(*own));
+	if (own)
+		munmap(own, sizeof(*own));
 	own = NULL;
 	last_error = NULL;
+}
+
+SMI_AT_UNLOAD static void forget_at_unload(void)
+{
+	if (smi_is_unloading())
+		smi_forget_error();
 }
 
 static void keep(const struct failure *failure)
@@ -42,7 +50,7 @@ static void keep(const struct failure *failure)
 	}
 	own = memcpy(memory, failure, sizeof(*failure));
 	last_error = own->sentence;
-	smi_at_thread_exit(&hook, unmap_own);
+	smi_at_thread_exit(&hook, smi_forget_error);
 }
 
 static bool is_constant(void)

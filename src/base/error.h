@@ -36,6 +36,9 @@ SMI_SHARED const char *smi_last_cause(void);
 void smi_blame_obstacle(int obstacle);
 SMI_SHARED int smi_last_obstacle(void);
 
+/* Clears the last error, and releases the memory that holds it. */
+SMI_SHARED void smi_forget_error(void);
+
 /* Sets the last error to a constant. It is async-signal-safe, as it stores only the address. */
 SMI_SHARED void smi_set_static_error(const char *sentence);
 

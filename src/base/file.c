@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/file.h"
+#include "base/arena.h"
 
 #include <errno.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -40,7 +40,8 @@ static void returns_to_feeds(char *text, const char *end)
 static int read_lines(int fd, bool at_returns, int (*visit)(char *line, void *context),
 		      void *context)
 {
-	char *text = malloc(MAX_LINE + CHUNK + 1);
+	struct smi_arena arena = { 0 };
+	char *text = smi_arena_alloc(&arena, 1, MAX_LINE + CHUNK + 1);
 	int result = text ? 0 : -ENOMEM;
 	size_t held = 0;
 
@@ -67,7 +68,7 @@ static int read_lines(int fd, bool at_returns, int (*visit)(char *line, void *co
 		if (!result && held > MAX_LINE)
 			result = -EOVERFLOW;
 	}
-	free(text);
+	smi_arena_free(&arena);
 	return result;
 }
 

@@ -23,7 +23,7 @@ const char *smi_sysfs_root(void)
 	return root;
 }
 
-static SMI_VPRINTF(1) int open_below_root(const char *format, va_list arguments)
+int smi_sysfs_vopen(const char *format, va_list arguments)
 {
 	char path[PATH_MAX];
 	size_t length = (size_t)snprintf(path, sizeof(path), "%s", root);
@@ -43,7 +43,7 @@ static SMI_VPRINTF(1) int open_below_root(const char *format, va_list arguments)
 	__extension__({                                                                            \
 		va_list arguments;                                                                 \
 		va_start(arguments, path);                                                         \
-		int opened = open_below_root(path, arguments);                                     \
+		int opened = smi_sysfs_vopen(path, arguments);                                     \
 		va_end(arguments);                                                                 \
 		opened;                                                                            \
 	})
@@ -60,18 +60,6 @@ bool smi_sysfs_exists(const char *path, ...)
 	if (fd >= 0)
 		close(fd);
 	return fd >= 0;
-}
-
-DIR *smi_sysfs_opendir(const char *path, ...)
-{
-	int fd = OPEN_FORMATTED(path);
-	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
-
-	if (fd < 0)
-		errno = -fd;
-	else if (!directory)
-		close(fd);
-	return directory;
 }
 
 ssize_t smi_sysfs_read(char *text, size_t size, const char *path, ...)

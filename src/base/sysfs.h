@@ -6,7 +6,7 @@
 #ifndef SMI_SYSFS_H
 #define SMI_SYSFS_H
 
-#include <dirent.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -17,9 +17,7 @@ SMI_SHARED const char *smi_sysfs_root(void);
 
 /* Returns a read-only, close-on-exec descriptor of a file or directory. */
 SMI_SHARED SMI_PRINTF(1) int smi_sysfs_open(const char *path, ...);
-
-/* Returns NULL and sets errno on failure. */
-SMI_PRINTF(1) DIR *smi_sysfs_opendir(const char *path, ...);
+SMI_VPRINTF(1) int smi_sysfs_vopen(const char *path, va_list arguments);
 
 /* Reads up to size - 1 bytes as a string without its final newline. Returns the length. */
 SMI_SHARED SMI_PRINTF(3) ssize_t smi_sysfs_read(char *text, size_t size, const char *path, ...);

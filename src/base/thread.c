@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/thread.h"
+#include "base/unload.h"
 
 #include <pthread.h>
 
@@ -20,15 +21,17 @@ static void run_hooks(void *unused)
 	}
 }
 
-static void create_key(void)
+/* It is made early because glibc needs malloc to set any key but the first 32. */
+__attribute__((constructor(101))) static void create_key(void)
 {
-	SMI_STORE(have_key, !pthread_key_create(&key, run_hooks));
+	if (!SMI_LOAD(have_key))
+		SMI_STORE(have_key, !pthread_key_create(&key, run_hooks));
 }
 
-/* A plugin that links the static library may be unloaded before its threads exit. */
-__attribute__((destructor)) static void delete_key(void)
+/* The threads of an unloaded plugin must not call into it when they exit. */
+SMI_AT_UNLOAD static void delete_key(void)
 {
-	if (__atomic_exchange_n(&have_key, false, __ATOMIC_RELAXED))
+	if (smi_is_unloading() && __atomic_exchange_n(&have_key, false, __ATOMIC_RELAXED))
 		pthread_key_delete(key);
 }
 
@@ -44,4 +47,15 @@ bool smi_at_thread_exit(struct smi_exit_hook *hook, void (*run)(void))
 	*hook = (struct smi_exit_hook){ run, hooks };
 	hooks = hook;
 	return true;
+}
+
+void smi_block_signals(sigset_t *old_mask)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGSYS };
+	sigset_t blocked;
+
+	sigfillset(&blocked);
+	for (size_t i = 0; i < SMI_LENGTH(faults); i++)
+		sigdelset(&blocked, faults[i]);
+	pthread_sigmask(SIG_BLOCK, &blocked, old_mask);
 }

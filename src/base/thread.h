@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <locale.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -48,6 +49,36 @@ static inline void smi_restore_cancellation(const int *state)
 #define SMI_UNCANCELLED                                                                            \
 	const int cancel_state __attribute__((cleanup(smi_restore_cancellation), unused)) =        \
 		smi_hold_cancellation()
+
+/*
+ * Blocks all signals but those of faults. Raised while blocked, they would kill a program that has
+ * handlers for them.
+ */
+SMI_SHARED void smi_block_signals(sigset_t *old_mask);
+
+static inline void smi_restore_signals(const sigset_t *old_mask)
+{
+	pthread_sigmask(SIG_SETMASK, old_mask, NULL);
+}
+
+/* A declaration that makes signals wait to the end of its block. */
+#define SMI_UNINTERRUPTED                                                                          \
+	sigset_t mask_before __attribute__((cleanup(smi_restore_signals)));                        \
+	smi_block_signals(&mask_before)
+
+static inline void smi_unlock(pthread_mutex_t *const *lock)
+{
+	pthread_mutex_unlock(*lock);
+}
+
+/*
+ * A declaration that holds a lock to the end of its block. Signals wait meanwhile, as a handler may
+ * want the same lock for a region or for exit(), or may never return.
+ */
+#define SMI_LOCKED(lock)                                                                           \
+	SMI_UNINTERRUPTED;                                                                         \
+	pthread_mutex_t *const held_lock __attribute__((cleanup(smi_unlock))) = (lock);            \
+	pthread_mutex_lock(held_lock)
 
 static inline void smi_restore_errno(const int *saved)
 {

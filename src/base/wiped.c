@@ -6,12 +6,12 @@
 #include "base/wiped.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/thread.h"
 
 /* This lies in a page of its own, after the memory that it describes. */
 struct entry {
@@ -31,45 +31,25 @@ static void wipe_in_child(void)
 		madvise(entry->memory, entry->wiped_bytes, MADV_DONTNEED);
 }
 
-/* Signals wait meanwhile, since a region in a handler may map memory too. */
-static void lock_list(sigset_t *old_mask)
-{
-	sigset_t all;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, old_mask);
-	pthread_mutex_lock(&lock);
-}
-
-static void unlock_list(const sigset_t *old_mask)
-{
-	pthread_mutex_unlock(&lock);
-	pthread_sigmask(SIG_SETMASK, old_mask, NULL);
-}
-
 static void add_entry(struct entry *entry, void *memory, size_t wiped_bytes)
 {
 	static bool has_handler;
-	sigset_t mask;
 
-	lock_list(&mask);
+	SMI_LOCKED(&lock);
 	has_handler = has_handler || !pthread_atfork(NULL, NULL, wipe_in_child);
 	*entry = (struct entry){ entries, memory, wiped_bytes };
 	__atomic_store_n(&entries, entry, __ATOMIC_RELEASE);
-	unlock_list(&mask);
 }
 
 static bool remove_entry(const void *memory)
 {
 	struct entry **link = &entries, *found;
-	sigset_t mask;
 
-	lock_list(&mask);
+	SMI_LOCKED(&lock);
 	while ((found = *link) && found->memory != memory)
 		link = &found->next;
 	if (found)
 		SMI_STORE(*link, found->next);
-	unlock_list(&mask);
 	return found;
 }
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/thread.h"
+#include "base/unload.h"
 #include "base/wiped.h"
 #include "counter/state.h"
 
@@ -24,7 +25,7 @@ static struct registry {
  */
 static void disown_sets(void)
 {
-	pthread_mutex_lock(&registry->lock);
+	SMI_LOCKED(&registry->lock);
 	for (struct selfmon_set *set = registry->first; set; set = set->state->next) {
 		if (!smi_owns(set->state))
 			continue;
@@ -32,7 +33,6 @@ static void disown_sets(void)
 		smi_accounts_end(&set->state->accounts);
 		SMI_STORE(set->state->tid, 0);
 	}
-	pthread_mutex_unlock(&registry->lock);
 	smi_thread_token = NO_TOKEN;
 }
 
@@ -51,13 +51,12 @@ int smi_owner_attach(struct selfmon_set *set)
 		smi_thread_token = __atomic_add_fetch(&last_token, 1, __ATOMIC_RELAXED);
 	state->owner = smi_thread_token;
 	state->tid = smi_thread_id();
-	pthread_mutex_lock(&registry->lock);
+	SMI_LOCKED(&registry->lock);
 	state->link = &registry->first;
 	state->next = registry->first;
 	if (state->next)
 		state->next->state->link = &state->next;
 	registry->first = set;
-	pthread_mutex_unlock(&registry->lock);
 	return 0;
 }
 
@@ -67,9 +66,14 @@ void smi_owner_detach(struct selfmon_set *set)
 
 	if (!state->owner)
 		return;
-	pthread_mutex_lock(&registry->lock);
+	SMI_LOCKED(&registry->lock);
 	*state->link = state->next;
 	if (state->next)
 		state->next->state->link = state->link;
-	pthread_mutex_unlock(&registry->lock);
+}
+
+SMI_AT_UNLOAD static void unmap_registry(void)
+{
+	if (registry && smi_is_unloading())
+		smi_unmap_wiped(registry, sizeof(*registry));
 }

@@ -131,6 +131,12 @@ bool smi_plan_refresh(struct selfmon_set *set, bool timed, bool with_software)
 	return valid;
 }
 
+void smi_plan_recover(struct smi_plan *plan)
+{
+	plan->refreshing = false;
+	smi_plan_outdate(smi_set_of(plan));
+}
+
 bool smi_plan_reread_registers(struct smi_plan *plan, uint64_t *values)
 {
 	return smi_plan_refresh(smi_set_of(plan), false, false) && plan->register_count &&

@@ -219,6 +219,9 @@ static inline uint64_t smi_plan_register_members(const struct smi_plan *plan)
  */
 SMI_SHARED bool smi_plan_reread_registers(struct smi_plan *plan, uint64_t *values);
 
+/* Starts over after a longjmp has left a read of the set. */
+SMI_SHARED void smi_plan_recover(struct smi_plan *plan);
+
 /* Makes the next read of the registers find their locks changed, as after a context switch. */
 static inline void smi_plan_spoil_registers(struct smi_plan *plan)
 {

@@ -85,8 +85,8 @@ static int for_each_of_pmu(const char *pmu, selfmon_event_visitor *visit, void *
 	int result = 0;
 
 	smi_entries_read(&files, SMI_PMUS "/%s/events", pmu);
-	for (int i = 0; i < files.count && !result; i++) {
-		const char *file = files.at[i]->d_name;
+	for (size_t i = 0; i < files.count && !result; i++) {
+		const char *file = files.at[i].name;
 
 		if (!smi_alias_is_event(file))
 			continue;
@@ -134,8 +134,8 @@ int smi_alias_for_each(selfmon_event_visitor *visit, void *context)
 	int result = 0;
 
 	smi_entries_read(&pmus, SMI_PMUS);
-	for (int i = 0; i < pmus.count && !result; i++)
-		result = for_each_of_pmu(pmus.at[i]->d_name, visit, context);
+	for (size_t i = 0; i < pmus.count && !result; i++)
+		result = for_each_of_pmu(pmus.at[i].name, visit, context);
 	smi_entries_free(&pmus);
 	return result;
 }

@@ -23,6 +23,8 @@ static inline bool smi_is_generic_hardware(const struct perf_event_attr *attr)
 
 /* list.c. The event, its strings and its attributes are copied. */
 int smi_event_list_new(struct selfmon_event_list **out);
+/* Returns a copy that lasts as long as the list, or NULL. */
+char *smi_event_list_copy(struct selfmon_event_list *list, const char *text);
 int smi_event_list_append(struct selfmon_event_list *list, const struct selfmon_event *event);
 
 /* finish.c */

@@ -1,60 +1,57 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "event/draft.h"
 
-/* One allocation: the event, its attributes, and then its strings. */
-struct entry {
-	struct selfmon_event event;
-	struct perf_event_attr attrs[];
-};
-
+/* A list lies in its own arena, as a region may parse events in a signal handler. */
 struct selfmon_event_list {
+	struct smi_arena arena;
 	size_t size;
-	struct entry *entries[SELFMON_MAX_EVENTS];
+	struct selfmon_event *events[SELFMON_MAX_EVENTS];
 };
 
 int smi_event_list_new(struct selfmon_event_list **out)
 {
-	*out = calloc(1, sizeof(**out));
-	return *out ? 0 : smi_fail(ENOMEM, "cannot make a list of events: %m");
+	struct smi_arena arena = { 0 };
+
+	*out = smi_arena_alloc(&arena, 1, sizeof(**out));
+	if (!*out)
+		return smi_fail(ENOMEM, "cannot make a list of events: %m");
+	(*out)->arena = arena;
+	return 0;
 }
 
-static const char *copy_string(char **space, const char *text)
+char *smi_event_list_copy(struct selfmon_event_list *list, const char *text)
 {
-	const char *copy = *space;
-
-	*space = stpcpy(*space, text) + 1;
-	return copy;
+	return smi_arena_clone(&list->arena, text, strlen(text) + 1, 1);
 }
 
 int smi_event_list_append(struct selfmon_event_list *list, const struct selfmon_event *event)
 {
-	size_t strings = strlen(event->name) + strlen(event->unit) + strlen(event->reason) + 3;
-	/* An event without attributes still has a zeroed one, so that attrs can always be read. */
-	size_t slots = event->attr_count ? event->attr_count : 1;
-	struct entry *entry;
-	char *space;
+	struct perf_event_attr *attrs;
+	struct selfmon_event *copy;
 
 	if (list->size == SELFMON_MAX_EVENTS)
 		return smi_fail(E2BIG, "too many events at \"%s\": a list holds at most %d",
 				event->name, SELFMON_MAX_EVENTS);
-	entry = calloc(1, sizeof(*entry) + slots * sizeof(*entry->attrs) + strings);
-	if (!entry)
+	copy = smi_arena_clone(&list->arena, event, 1, sizeof(*event));
+	/* An event without attributes still has a zeroed one, so that attrs can always be read. */
+	attrs = smi_arena_alloc(&list->arena, event->attr_count ? event->attr_count : 1,
+				sizeof(*attrs));
+	if (copy) {
+		copy->name = smi_event_list_copy(list, event->name);
+		copy->unit = smi_event_list_copy(list, event->unit);
+		copy->reason = smi_event_list_copy(list, event->reason);
+	}
+	if (!copy || !attrs || list->arena.failed)
 		return smi_fail(ENOMEM, "cannot store the event \"%s\": %m", event->name);
-	entry->event = *event;
-	entry->event.attrs = entry->attrs;
 	for (unsigned i = 0; i < event->attr_count; i++)
-		entry->attrs[i] = event->attrs[i];
-	space = (char *)(entry->attrs + slots);
-	entry->event.name = copy_string(&space, event->name);
-	entry->event.unit = copy_string(&space, event->unit);
-	entry->event.reason = copy_string(&space, event->reason);
-	entry->event.cause =
-		entry->event.reason + (event->cause ? event->cause - event->reason : 0);
-	list->entries[list->size++] = entry;
+		attrs[i] = event->attrs[i];
+	copy->attrs = attrs;
+	copy->cause = copy->reason + (event->cause ? event->cause - event->reason : 0);
+	list->events[list->size++] = copy;
 	return 0;
 }
 
@@ -66,14 +63,13 @@ size_t selfmon_event_list_size(const struct selfmon_event_list *list)
 const struct selfmon_event *selfmon_event_list_at(const struct selfmon_event_list *list,
 						  size_t index)
 {
-	return index < selfmon_event_list_size(list) ? &list->entries[index]->event : NULL;
+	return index < selfmon_event_list_size(list) ? list->events[index] : NULL;
 }
 
 void selfmon_event_list_free(struct selfmon_event_list *list)
 {
-	for (size_t i = 0; i < selfmon_event_list_size(list); i++)
-		free(list->entries[i]);
-	free(list);
+	if (list)
+		smi_arena_free(&list->arena);
 }
 
 int selfmon_event_attr(const struct selfmon_event *event, unsigned index,

@@ -157,10 +157,11 @@ static int try_others(struct search *search, const char *pattern, bool *matched)
 	struct smi_pmu pmu;
 	int error = smi_entries_read(&names, SMI_PMUS), result = SMI_UNKNOWN;
 
-	for (int i = 0; i < names.count && result == SMI_UNKNOWN && !smi_is_shortage(error); i++) {
-		if (!pmu_matches(pattern, names.at[i]->d_name))
+	for (size_t i = 0; i < names.count && result == SMI_UNKNOWN && !smi_is_shortage(error);
+	     i++) {
+		if (!pmu_matches(pattern, names.at[i].name))
 			continue;
-		error = smi_pmu_load(&pmu, names.at[i]->d_name);
+		error = smi_pmu_load(&pmu, names.at[i].name);
 		if (error || smi_cores_find(search->cores, pmu.type) >= 0)
 			continue;
 		*matched = true;

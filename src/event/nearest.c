@@ -67,8 +67,8 @@ void smi_nearest_offer_files(struct smi_nearest *nearest, const char *pmu, const
 	struct smi_entries files;
 
 	smi_entries_read(&files, SMI_PMUS "/%s/%s", pmu, directory);
-	for (int i = 0; i < files.count; i++)
-		if (smi_alias_is_event(files.at[i]->d_name))
-			smi_nearest_offer(nearest, files.at[i]->d_name);
+	for (size_t i = 0; i < files.count; i++)
+		if (smi_alias_is_event(files.at[i].name))
+			smi_nearest_offer(nearest, files.at[i].name);
 	smi_entries_free(&files);
 }

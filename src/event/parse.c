@@ -230,13 +230,13 @@ int selfmon_event_list_parse(struct selfmon_event_list **out, const char *text, 
 	if (strnlen(text, SELFMON_MAX_EVENT_TEXT + 1) > SELFMON_MAX_EVENT_TEXT)
 		return smi_fail(E2BIG, "the list of events is too long: the limit is %d bytes",
 				SELFMON_MAX_EVENT_TEXT);
-	copy = strdup(text);
+	error = smi_event_list_new(&outer.list);
+	if (error)
+		return error;
+	copy = smi_event_list_copy(outer.list, text);
 	error = copy ? clean(copy) : smi_fail(ENOMEM, "cannot parse the events: %m");
 	if (!error)
-		error = smi_event_list_new(&outer.list);
-	if (!error)
 		error = parse_items(&outer, copy);
-	free(copy);
 	if (error)
 		selfmon_event_list_free(outer.list);
 	else

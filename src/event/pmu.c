@@ -9,11 +9,13 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/unload.h"
 #include "event/event.h"
 
 /* Entries never change once published, so readers need no lock and a fork finds none held. */
 struct known_root {
 	struct known_root *next;
+	struct smi_arena arena; /* that holds this entry */
 	struct smi_cores cores;
 	char root[];
 };
@@ -112,8 +114,8 @@ static int discover(struct smi_cores *cores)
 	if (error)
 		return smi_is_shortage(error) ? error : 0;
 	cores->listed = true;
-	for (int i = 0; i < entries.count && !error; i++)
-		error = add_if_core(cores, entries.at[i]->d_name, &seen);
+	for (size_t i = 0; i < entries.count && !error; i++)
+		error = add_if_core(cores, entries.at[i].name, &seen);
 	smi_entries_free(&entries);
 	cores->mixed = seen > 1 && cores->count;
 	return error || !cores->mixed ? error : find_extended_type(cores);
@@ -126,6 +128,7 @@ int smi_cores_get(const struct smi_cores **cores)
 	struct known_root *head = __atomic_load_n(&known_roots, __ATOMIC_ACQUIRE), *entry;
 	const char *root = smi_sysfs_root();
 	size_t size = strlen(root) + 1;
+	struct smi_arena arena = { 0 };
 	int error;
 
 	for (entry = head; entry; entry = entry->next) {
@@ -134,12 +137,13 @@ int smi_cores_get(const struct smi_cores **cores)
 			return 0;
 	}
 	*cores = &none;
-	entry = calloc(1, sizeof(*entry) + size);
+	entry = smi_arena_alloc(&arena, 1, sizeof(*entry) + size);
 	error = entry ? discover(&entry->cores) : -ENOMEM;
 	if (error) {
-		free(entry);
+		smi_arena_free(&arena);
 		return error;
 	}
+	entry->arena = arena;
 	memcpy(entry->root, root, size);
 	do
 		entry->next = head;
@@ -147,6 +151,16 @@ int smi_cores_get(const struct smi_cores **cores)
 					    __ATOMIC_ACQUIRE));
 	*cores = &entry->cores;
 	return 0;
+}
+
+SMI_AT_UNLOAD static void forget_roots(void)
+{
+	while (known_roots && smi_is_unloading()) {
+		struct known_root *entry = known_roots;
+
+		known_roots = entry->next;
+		smi_arena_free(&entry->arena);
+	}
 }
 
 int smi_cores_find(const struct smi_cores *cores, uint32_t type)

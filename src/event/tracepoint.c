@@ -69,11 +69,11 @@ static int for_each_match(struct walk *walk, const char *system, const char *pat
 		return result ? result : next(walk, system, exact);
 	}
 	result = smi_entries_read(&entries, "%s/%s", walk->events, system);
-	for (int i = 0; i < entries.count && !result; i++) {
-		const struct dirent *entry = entries.at[i];
+	for (size_t i = 0; i < entries.count && !result; i++) {
+		const struct smi_entry *entry = &entries.at[i];
 
-		if (entry->d_type != DT_REG && !fnmatch(pattern, entry->d_name, FNM_CASEFOLD))
-			result = next(walk, system, entry->d_name);
+		if (entry->type != DT_REG && !fnmatch(pattern, entry->name, FNM_CASEFOLD))
+			result = next(walk, system, entry->name);
 	}
 	smi_entries_free(&entries);
 	return result;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "machine/process.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
