@@ -151,8 +151,25 @@ SELFMON_API int selfmon_result_own_rank(void);
 /* Returns the index of the event with this name, or -1. */
 SELFMON_API int selfmon_result_find_event(const struct selfmon_result *result, const char *name);
 
-/* Builds result->tree from the trees of the threads, matching regions by path. */
+/* Returns how many threads there were: the entries of result->threads and their earlier threads. */
+SELFMON_API uint64_t selfmon_result_count_threads(const struct selfmon_result *result);
+
+/*
+ * Builds result->tree from the trees of the threads, matching regions by path. Add the processes
+ * first: a thread is a worker if its tid is not the pid of its process.
+ *
+ * A worker's root region joins a path, with all below it, when exactly one path of another thread
+ * ends in its name. The roots of that name in other workers do not count as paths if they are free
+ * to join too. A root is not free if its own thread also has the name below another root. No root
+ * of a name joins if one of them would pass SELFMON_RESULT_MAX_DEPTH.
+ */
 SELFMON_API int selfmon_result_sum_threads(struct selfmon_result *result);
+
+/*
+ * Replaces the sum, and the tree of each thread, by one root region for each name. A region inside
+ * another of its name adds its calls and its self figure to the row, but not its total.
+ */
+SELFMON_API int selfmon_result_flatten(struct selfmon_result *result);
 
 SELFMON_END_DECLS
 

@@ -101,6 +101,24 @@ struct selfmon_result_part {
 	uint64_t reserved[1];
 };
 
+/* One event in the slowest hundredth of a region's calls, and in the others. */
+struct selfmon_tail {
+	uint64_t calls, rest_calls;
+	double mean, rest; /* raw, per call */
+	uint64_t reserved[2];
+};
+
+struct selfmon_result;
+
+/*
+ * Works out a region's tail for the event of this index. Returns false if the event or wall time
+ * was not counted, if the region has fewer than 200 calls, or if no call was skipped and its bands
+ * hold less than 90% of the calls.
+ */
+SELFMON_API bool selfmon_result_tail(const struct selfmon_result *result,
+				     const struct selfmon_result_region *region, size_t event,
+				     struct selfmon_tail *out);
+
 /*
  * Returns the sum, or its estimate if it is not exact. This function and the next three return NaN
  * if the measure has no value.

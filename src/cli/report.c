@@ -8,17 +8,20 @@
 
 enum {
 	OPTION_WIDTH = 256,
-	OPTION_ROWS
+	OPTION_ROWS,
+	OPTION_FLAT
 };
 
 struct request {
 	const char *const *files;
 	size_t file_count;
+	bool flat;
 };
 
 static const struct argp_option options[] = {
 	{ NULL, 'f', "NAME", 0, "The same as --format", 0 },
 	{ "threads", 't', NULL, 0, "Show each thread of a single file as well", 0 },
+	{ "flat", OPTION_FLAT, NULL, 0, "Show one row for each name, whatever its paths", 0 },
 	{ "width", OPTION_WIDTH, "COLUMNS", 0, "Fit tables to this width", 0 },
 	{ "rows", OPTION_ROWS, "COUNT", 0, "Show so many rows of a profile (default 30)", 0 },
 	{ 0 }
@@ -34,6 +37,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		return 0;
 	case 't':
 		cli_outputs.opts.per_thread = true;
+		return 0;
+	case OPTION_FLAT:
+		request->flat = true;
 		return 0;
 	case OPTION_WIDTH:
 		cli_outputs.opts.width =
@@ -70,7 +76,7 @@ static int run_report(int argc, char **argv)
 		.children = cli_output_options,
 		.doc = "Merge saved JSON results, and convert them to another format."
 		       "\vRegions are matched by path and added up, histograms included, and the "
-		       "report shows the imbalance between processes and between hosts. The "
+		       "report shows the imbalance between processes, hosts or threads. The "
 		       "extensions are .txt, .json, .csv, .prom, .trace.json, .html and "
 		       ".folded.\n\n"
 		       "Example: selfmon report rank-*.json -o all.html",
@@ -89,7 +95,10 @@ static int run_report(int argc, char **argv)
 	}
 	if (selfmon_report_merge(&result, request.files, request.file_count))
 		return cli_fail();
-	status = smi_outputs_write(&cli_outputs, result) ? 0 : CLI_FAILURE;
+	if (request.flat && selfmon_result_flatten(result))
+		status = cli_fail();
+	else
+		status = smi_outputs_write(&cli_outputs, result) ? 0 : CLI_FAILURE;
 	selfmon_result_free(result);
 	return status;
 }

@@ -51,6 +51,8 @@ static void widen(struct smi_sum *sum, size_t before)
 
 		PER_EVENT(sum, region->measures, no_measure);
 		widen_calls(sum, region->slowest, region->slowest_count);
+		for (size_t j = 0; j < region->band_count; j++)
+			region->bands[j].sums = smi_sum_values(sum, region->bands[j].sums);
 	}
 	widen_calls(sum, into->trace, into->trace_count);
 	for (size_t i = 0; i < into->process_count; i++) {
@@ -174,8 +176,8 @@ static void add_regions(struct smi_merge *merge, const struct selfmon_result *fr
 		add_process(merge, &unknown, from, places);
 	for (size_t i = 0; i < from->process_count; i++)
 		add_process(merge, &from->processes[i], from, places);
-	/* Threads lose their trees, and stay only to name the tracks of a trace. */
-	for (size_t i = 0; from->trace_count && i < from->thread_count; i++) {
+	/* Threads lose their trees, and stay to be counted and to name the tracks of a trace. */
+	for (size_t i = 0; i < from->thread_count; i++) {
 		struct selfmon_result_thread *thread =
 			SELFMON_RESULT_APPEND(into, into->threads, into->thread_count);
 

@@ -56,6 +56,10 @@ int smi_report_load_sums(struct selfmon_result **out, const char *path);
 /* Makes the last error fit for a terminal, as it may quote a file. Returns error. */
 int smi_clean_error(int error);
 
+/* Reads the "tail" of a region whose calls have been read, if it has one, into its bands. */
+int smi_read_tail(struct smi_reader *reader, const json_t *object,
+		  struct selfmon_result_region *region);
+
 int smi_read_regions(struct smi_reader *reader, const json_t *root);
 int smi_read_runs(struct smi_reader *reader, const json_t *root);
 

@@ -114,6 +114,17 @@ static int follow_path(struct smi_reader *reader, const json_t *path,
 	return 0;
 }
 
+static int read_skipped(const json_t *object, struct selfmon_result_region *region)
+{
+	const json_t *value = json_object_get(object, "measured_calls");
+	uint64_t measured = region->calls;
+
+	if (value && (!smi_read_count(value, &measured) || measured > region->calls))
+		return smi_read_fail("measured_calls", "a count, at most \"calls\"");
+	region->skipped_calls = region->calls - measured;
+	return 0;
+}
+
 static int read_figures(struct smi_reader *reader, const json_t *object,
 			struct selfmon_result_region *region)
 {
@@ -121,6 +132,10 @@ static int read_figures(struct smi_reader *reader, const json_t *object,
 
 	memset(region->measures, 0, reader->result->event_count * sizeof(*region->measures));
 	error = smi_read_fields(reader, object, &smi_region_schema, region);
+	if (!error)
+		error = read_skipped(object, region);
+	if (!error)
+		error = smi_read_tail(reader, object, region);
 	if (!error)
 		error = smi_read_events(reader, object, &smi_measure_schema,
 					offsetof(struct selfmon_result_measure, status),
@@ -169,7 +184,7 @@ static int read_region(struct smi_reader *reader, const json_t *object,
 
 	if (error)
 		return error;
-	if (!tree->regions[place].calls)
+	if (!tree->regions[place].calls && !tree->regions[place].abandoned_calls)
 		return read_figures(reader, object, &tree->regions[place]);
 	if (has_escape(tree, place))
 		return add_namesake(reader, object, &tree->regions[place]);
@@ -241,6 +256,9 @@ int smi_read_regions(struct smi_reader *reader, const json_t *root)
 
 	if (!error)
 		error = read_tree(reader, root, &result->tree);
+	/* Only a thread's region can have joined, and a merge would follow the index. */
+	for (size_t i = 0; i < result->tree.count; i++)
+		result->tree.regions[i].joined = 0;
 	if (!error)
 		error = check_parts(result);
 	if (!error)

@@ -8,27 +8,35 @@
 #define KEY(text) text, sizeof(text) - 1
 
 /*
- * A depth is the number of open brackets. Event names, which could equal these keys, occur only at
- * depths 4 and 6.
+ * A depth is the number of open brackets. From depth 4 on, an event's name could equal one of these
+ * keys, but its value is then an object.
  */
 static const struct {
 	size_t depth;
 	const char *key;
 	size_t length;
 } unused[] = {
-	{ 5, KEY("\"net\"") },       { 5, KEY("\"self_net\"") }, { 5, KEY("\"p50\"") },
-	{ 5, KEY("\"p90\"") },       { 5, KEY("\"p99\"") },      { 3, KEY("\"metrics\"") },
-	{ 3, KEY("\"imbalance\"") }, { 3, KEY("\"regions\"") },
+	{ 5, KEY("\"net\":") },         { 5, KEY("\"self_net\":") }, { 5, KEY("\"p50\":") },
+	{ 5, KEY("\"p90\":") },         { 5, KEY("\"p99\":") },      { 5, KEY("\"p999\":") },
+	{ 4, KEY("\"explanation\":") }, { 3, KEY("\"metrics\":") },  { 3, KEY("\"imbalance\":") },
+	{ 3, KEY("\"regions\":") },
 };
+
+/* Returns the next byte that is not blank, or the last byte. */
+static const char *skip_blanks(const char *at, const char *end)
+{
+	while (at + 1 < end && (unsigned char)*at <= ' ')
+		at++;
+	return at;
+}
 
 static bool is_unused(const char *at, const char *end, size_t depth)
 {
-	while (at < end && (unsigned char)*at <= ' ')
-		at++;
-	for (size_t i = 0; i < sizeof(unused) / sizeof(*unused); i++)
+	at = skip_blanks(at, end);
+	for (size_t i = 0; i < SMI_LENGTH(unused); i++)
 		if (unused[i].depth == depth && (size_t)(end - at) > unused[i].length &&
 		    at[1] == unused[i].key[1] && !memcmp(at, unused[i].key, unused[i].length))
-			return at[unused[i].length] == ':';
+			return depth < 4 || *skip_blanks(at + unused[i].length, end) != '{';
 	return false;
 }
 

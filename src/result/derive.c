@@ -3,6 +3,18 @@
 
 #include <math.h>
 
+double smi_measure_low(const struct selfmon_result_measure *measure)
+{
+	double low = selfmon_measure_total(measure) - measure->margin;
+
+	return low < 0 ? 0 : low;
+}
+
+double smi_measure_high(const struct selfmon_result_measure *measure)
+{
+	return selfmon_measure_total(measure) + measure->margin;
+}
+
 static struct smi_value ratio(const struct selfmon_metric_use *use, struct smi_value numerator,
 			      struct smi_value denominator)
 {

@@ -11,6 +11,15 @@ struct smi_value {
 	enum selfmon_status status;
 };
 
+static inline uint64_t smi_measured_calls(const struct selfmon_result_region *region)
+{
+	return smi_growth(region->skipped_calls, region->calls);
+}
+
+/* These return the ends of the 95% interval around a measure's total. */
+double smi_measure_low(const struct selfmon_result_measure *measure);
+double smi_measure_high(const struct selfmon_result_measure *measure);
+
 /* Metrics come from net figures, and not from a denominator that is within the noise. */
 struct smi_value smi_region_metric(const struct selfmon_metric_use *use,
 				   const struct selfmon_result_region *region);

@@ -20,11 +20,32 @@ double selfmon_measure_net(const struct selfmon_result_measure *measure)
 	return less(selfmon_measure_total(measure), measure->overhead);
 }
 
+uint64_t smi_nearest_count(double value)
+{
+	if (value >= 0x1p64)
+		return SELFMON_NO_VALUE - 1;
+	return value > 0 ? (uint64_t)round(value) : 0;
+}
+
+static double scale_of(const struct selfmon_result_measure *measure)
+{
+	return selfmon_measure_total(measure) / (double)(measure->sum ? measure->sum : 1);
+}
+
+double smi_measure_scaled_self(const struct selfmon_result_measure *measure)
+{
+	return (double)measure->self * scale_of(measure);
+}
+
+void smi_measure_set_scaled_self(struct selfmon_result_measure *measure, double scaled)
+{
+	if (scale_of(measure) > 0)
+		measure->self = smi_nearest_count(scaled / scale_of(measure));
+}
+
 double selfmon_measure_self_net(const struct selfmon_result_measure *measure)
 {
-	double scale = selfmon_measure_total(measure) / (double)(measure->sum ? measure->sum : 1);
-
-	return less((double)measure->self * scale, measure->self_overhead);
+	return less(smi_measure_scaled_self(measure), measure->self_overhead);
 }
 
 bool selfmon_measure_in_noise(const struct selfmon_result_measure *measure)

@@ -74,6 +74,21 @@ static inline uint64_t smi_add(uint64_t a, uint64_t b)
 	return a + b < a || a + b == UINT64_MAX ? UINT64_MAX - 1 : a + b;
 }
 
+/* Does the same for two values of which either may be SELFMON_NO_VALUE, as their sum then is. */
+static inline uint64_t smi_add_values(uint64_t a, uint64_t b)
+{
+	return a == SELFMON_NO_VALUE || b == SELFMON_NO_VALUE ? SELFMON_NO_VALUE : smi_add(a, b);
+}
+
+/* Rounds a number to a count, which stops short of SELFMON_NO_VALUE too. NaN gives 0. */
+uint64_t smi_nearest_count(double value);
+
+/* Returns the self figure, scaled as the estimate scales the sum. */
+double smi_measure_scaled_self(const struct selfmon_result_measure *measure);
+
+/* Sets the self figure so that the function above gives this value. */
+void smi_measure_set_scaled_self(struct selfmon_result_measure *measure, double scaled);
+
 /* Returns what selfmon_measure_total() does, without rounding, or SELFMON_NO_VALUE. */
 static inline uint64_t smi_measure_count(const struct selfmon_result_measure *measure)
 {

@@ -22,6 +22,15 @@ int selfmon_result_find_event(const struct selfmon_result *result, const char *n
 	return -1;
 }
 
+uint64_t selfmon_result_count_threads(const struct selfmon_result *result)
+{
+	uint64_t count = result->thread_count;
+
+	for (size_t i = 0; i < result->thread_count; i++)
+		count = smi_add(count, result->threads[i].earlier_threads);
+	return count;
+}
+
 int selfmon_result_add_event(struct selfmon_result *result,
 			     const struct selfmon_result_event *event)
 {

@@ -6,6 +6,7 @@
 #include "result/bucket.h"
 #include "result/derive.h"
 #include "result/schema.h"
+#include "result/tail.h"
 #include "result/tree.h"
 
 #endif

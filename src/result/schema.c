@@ -37,7 +37,9 @@ SCHEMA(process, result_process,
 	FIELD(result_process, pid, INT, ALWAYS),
 	FIELD(result_process, rank, INT, ALWAYS),
 	FIELD(result_process, start_ns, COUNT, ALWAYS),
-	FIELD(result_process, elapsed_ns, COUNT, ALWAYS));
+	FIELD(result_process, elapsed_ns, COUNT, ALWAYS),
+	FIELD(result_process, overhead_ns, COUNT, OMIT_ZERO),
+	FIELD(result_process, skipped_overhead_ns, COUNT, OMIT_ZERO));
 
 SCHEMA(part, result_part,
 	FIELD(result_part, region, INDEX, REQUIRED),
@@ -46,11 +48,15 @@ SCHEMA(part, result_part,
 SCHEMA(thread, result_thread,
 	FIELD(result_thread, name, TEXT, OMIT_ZERO),
 	FIELD(result_thread, process, INDEX, ALWAYS),
-	FIELD(result_thread, tid, INT, ALWAYS));
+	FIELD(result_thread, tid, INT, ALWAYS),
+	FIELD(result_thread, earlier_threads, COUNT, OMIT_ZERO));
 
 SCHEMA(region, result_region,
 	FIELD(result_region, calls, COUNT, REQUIRED),
 	FIELD(result_region, open_calls, COUNT, OMIT_ZERO),
+	FIELD(result_region, abandoned_calls, COUNT, OMIT_ZERO),
+	FIELD(result_region, unfinished_calls, COUNT, OMIT_ZERO),
+	FIELD(result_region, joined, INDEX, OMIT_ZERO),
 	FIELD(result_region, items, COUNT, OMIT_ZERO),
 	FIELD(result_region, inflated, BOOL, OMIT_ZERO));
 
@@ -61,7 +67,8 @@ SCHEMA(measure, result_measure,
 	FIELD(result_measure, max, COUNT, REQUIRED),
 	FIELD(result_measure, overhead, COST, ALWAYS),
 	FIELD(result_measure, self_overhead, COST, OMIT_ZERO),
-	FIELD(result_measure, noise, COST, OMIT_ZERO));
+	FIELD(result_measure, noise, COST, OMIT_ZERO),
+	FIELD(result_measure, margin, COST, OMIT_ZERO));
 
 SCHEMA(call, result_call,
 	FIELD(result_call, name, TEXT, OMIT_ZERO),

@@ -10,6 +10,7 @@ static const char *const aliases[][2] = {
 	{ "branches", "branch-instructions" },
 	{ "task-clock", "cpu-clock" },
 	{ "page-faults", "faults" },
+	{ "context-switches", "cs" },
 	{ "stalled-cycles-frontend", "idle-cycles-frontend" },
 	{ "stalled-cycles-backend", "idle-cycles-backend" },
 	{ "cycles", "cpu_cycles" },

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Adds trees of regions together, for the threads of a process and for the processes of a merge. */
+#include <math.h>
 #include <string.h>
 
-#include "result/tree.h"
+#include "result/team.h"
 
 void smi_sum_init(struct smi_sum *sum, struct selfmon_result *into)
 {
@@ -31,13 +32,19 @@ uint64_t *smi_sum_values(struct smi_sum *sum, const uint64_t *from)
 	return smi_sum_per_event(sum, from, sizeof(*from), &none);
 }
 
-void smi_sum_copy_call(struct smi_sum *sum, struct selfmon_result_call *to,
-		       const struct selfmon_result_call *from)
+static void copy_call(struct smi_sum *sum, struct selfmon_result_call *to,
+		      const struct selfmon_result_call *from, uint64_t *values)
 {
 	*to = *from;
 	to->name = selfmon_result_copy(sum->into, from->name);
 	to->process += sum->first_process;
-	to->values = smi_sum_values(sum, from->values);
+	to->values = values;
+}
+
+void smi_sum_copy_call(struct smi_sum *sum, struct selfmon_result_call *to,
+		       const struct selfmon_result_call *from)
+{
+	copy_call(sum, to, from, smi_sum_values(sum, from->values));
 }
 
 static size_t union_size(const struct selfmon_result_measure *a,
@@ -83,6 +90,7 @@ static void add_measure(struct selfmon_result *result, struct selfmon_result_mea
 			const struct selfmon_result_measure *from)
 {
 	enum selfmon_status status = smi_worse(to->status, from->status);
+	double self = smi_measure_scaled_self(to) + smi_measure_scaled_self(from);
 
 	/*
 	 * A sum with a missing term has no value, and percentiles of only some calls would mislead.
@@ -99,11 +107,45 @@ static void add_measure(struct selfmon_result *result, struct selfmon_result_mea
 	to->status = status;
 	to->sum = smi_add(to->sum, from->sum);
 	to->self = smi_add(to->self, from->self);
+	/* The terms may have had different scales, and the sum has only one. */
+	if (to->estimate != to->sum)
+		smi_measure_set_scaled_self(to, self);
 	to->min = from->min < to->min ? from->min : to->min;
 	to->max = from->max > to->max ? from->max : to->max;
 	to->overhead += from->overhead;
 	to->self_overhead += from->self_overhead;
 	to->noise += from->noise;
+	to->margin = hypot(to->margin, from->margin);
+}
+
+/* Returns a source's value of one of the sum's events. */
+static uint64_t value_of(const struct smi_sum *sum, const uint64_t *from, size_t event)
+{
+	return from && sum->events[event] >= 0 ? from[sum->events[event]] : SELFMON_NO_VALUE;
+}
+
+static void add_bands(struct smi_sum *sum, struct selfmon_result_region *to,
+		      const struct selfmon_result_region *from)
+{
+	for (size_t i = 0, at = 0; i < from->band_count; i++) {
+		const struct selfmon_result_band *band = &from->bands[i];
+
+		while (at < to->band_count && to->bands[at].index < band->index)
+			at++;
+		if (at < to->band_count && to->bands[at].index == band->index) {
+			uint64_t *sums = to->bands[at].sums;
+
+			to->bands[at].calls = smi_add(to->bands[at].calls, band->calls);
+			for (size_t event = 0; sums && event < sum->into->event_count; event++)
+				sums[event] = smi_add_values(sums[event],
+							     value_of(sum, band->sums, event));
+		} else if (SELFMON_RESULT_APPEND(sum->into, to->bands, to->band_count)) {
+			memmove(to->bands + at + 1, to->bands + at,
+				(to->band_count - 1 - at) * sizeof(*band));
+			to->bands[at] = *band;
+			to->bands[at].sums = smi_sum_values(sum, band->sums);
+		}
+	}
 }
 
 static uint64_t time_of(const uint64_t *values, int event)
@@ -116,6 +158,7 @@ static void add_slow_call(struct smi_sum *sum, struct selfmon_result_region *to,
 {
 	uint64_t time = time_of(call->values, wall < 0 ? -1 : sum->events[wall]);
 	size_t at = to->slowest_count;
+	uint64_t *spare;
 
 	while (at && time_of(to->slowest[at - 1].values, wall) < time)
 		at--;
@@ -124,9 +167,17 @@ static void add_slow_call(struct smi_sum *sum, struct selfmon_result_region *to,
 	if (to->slowest_count < SELFMON_RESULT_SLOWEST &&
 	    !SELFMON_RESULT_APPEND(sum->into, to->slowest, to->slowest_count))
 		return;
+	spare = to->slowest[to->slowest_count - 1].values;
 	memmove(to->slowest + at + 1, to->slowest + at,
 		(to->slowest_count - 1 - at) * sizeof(*call));
-	smi_sum_copy_call(sum, &to->slowest[at], call);
+	if (!spare) {
+		smi_sum_copy_call(sum, &to->slowest[at], call);
+		return;
+	}
+	/* The call that drops out leaves its memory, or the sum would grow with the threads. */
+	for (size_t event = 0; event < sum->into->event_count; event++)
+		spare[event] = value_of(sum, call->values, event);
+	copy_call(sum, &to->slowest[at], call, spare);
 }
 
 void smi_sum_region(struct smi_sum *sum, struct selfmon_result_region *to,
@@ -152,8 +203,12 @@ void smi_sum_region(struct smi_sum *sum, struct selfmon_result_region *to,
 	}
 	to->calls = smi_add(to->calls, from->calls);
 	to->open_calls = smi_add(to->open_calls, from->open_calls);
+	to->abandoned_calls = smi_add(to->abandoned_calls, from->abandoned_calls);
+	to->unfinished_calls = smi_add(to->unfinished_calls, from->unfinished_calls);
+	to->skipped_calls = smi_add(to->skipped_calls, from->skipped_calls);
 	to->items = smi_add(to->items, from->items);
 	to->inflated |= from->inflated;
+	add_bands(sum, to, from);
 	for (size_t i = 0; i < from->slowest_count; i++)
 		add_slow_call(sum, to, &from->slowest[i], wall);
 }
@@ -171,7 +226,10 @@ const size_t *smi_sum_tree(struct smi_sum *sum, const struct selfmon_result_tree
 		const struct selfmon_result_region *from = &tree->regions[i];
 		size_t parent = from->parent < i ? places[from->parent] : SELFMON_NO_PARENT;
 
-		places[i] = smi_tree_place(into, &into->tree, &sum->regions, parent, from->name);
+		places[i] = smi_tree_joined(&into->tree, from);
+		if (places[i] == SELFMON_NO_PARENT)
+			places[i] = smi_tree_place(into, &into->tree, &sum->regions, parent,
+						   from->name);
 		if (places[i] == SMI_INDEX_FAILED)
 			return NULL;
 		smi_sum_region(sum, &into->tree.regions[places[i]], from, wall);
@@ -181,18 +239,21 @@ const size_t *smi_sum_tree(struct smi_sum *sum, const struct selfmon_result_tree
 
 int selfmon_result_sum_threads(struct selfmon_result *result)
 {
-	int error = smi_result_check(result);
+	struct smi_teams teams = { 0 };
 	struct smi_sum sum;
+	int error;
 
-	smi_sum_init(&sum, result);
 	result->tree = (struct selfmon_result_tree){ 0 };
-	for (size_t i = 0; !error && i < result->thread_count; i++) {
-		error = smi_tree_check(result, &result->threads[i].tree);
-		if (error)
-			break;
+	error = smi_trees_check(result);
+	if (error)
+		return error;
+	smi_sum_init(&sum, result);
+	smi_teams_decide(&teams, result);
+	for (size_t i = 0; i < result->thread_count && !smi_result_check(result); i++) {
+		smi_teams_join(&teams, &sum, &result->threads[i].tree);
 		smi_sum_tree(&sum, &result->threads[i].tree);
-		error = smi_result_check(result);
 	}
+	smi_teams_free(&teams);
 	smi_index_free(&sum.regions);
-	return error;
+	return smi_result_check(result);
 }

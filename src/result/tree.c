@@ -25,6 +25,26 @@ int smi_tree_check(const struct selfmon_result *result, const struct selfmon_res
 	return 0;
 }
 
+int smi_trees_check(const struct selfmon_result *result)
+{
+	int error = smi_result_check(result);
+
+	if (!error)
+		error = smi_tree_check(result, &result->tree);
+	for (size_t i = 0; !error && i < result->thread_count; i++)
+		error = smi_tree_check(result, &result->threads[i].tree);
+	return error;
+}
+
+size_t smi_tree_joined(const struct selfmon_result_tree *sum,
+		       const struct selfmon_result_region *region)
+{
+	if (!region->joined || region->joined > sum->count || region->parent != SELFMON_NO_PARENT ||
+	    !smi_same_text(sum->regions[region->joined - 1].name, region->name))
+		return SELFMON_NO_PARENT;
+	return region->joined - 1;
+}
+
 size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
 		     const char *names[SELFMON_RESULT_MAX_DEPTH])
 {

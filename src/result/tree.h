@@ -9,6 +9,16 @@
 /* Fails unless parents come first, no path is too deep and every region has its measures. */
 int smi_tree_check(const struct selfmon_result *result, const struct selfmon_result_tree *tree);
 
+/* Checks that no allocation has failed, and then the sum and the tree of each thread. */
+int smi_trees_check(const struct selfmon_result *result);
+
+/*
+ * Returns the row of a sum that a thread's region joined, or SELFMON_NO_PARENT if it joined none,
+ * or names a row that cannot be its own.
+ */
+size_t smi_tree_joined(const struct selfmon_result_tree *sum,
+		       const struct selfmon_result_region *region);
+
 /* Stores the names from the root down to a region of a checked tree. Returns how many. */
 size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
 		     const char *names[SELFMON_RESULT_MAX_DEPTH]);
@@ -56,7 +66,8 @@ void smi_sum_region(struct smi_sum *sum, struct selfmon_result_region *to,
 		    const struct selfmon_result_region *from, int wall);
 
 /*
- * Adds a checked tree to into->tree. Returns where each region went, until the next call, or NULL.
+ * Adds a checked tree to into->tree; a root that has joined a row goes there. Returns where each
+ * region went, until the next call, or NULL.
  */
 const size_t *smi_sum_tree(struct smi_sum *sum, const struct selfmon_result_tree *tree);
 

@@ -12,7 +12,11 @@ enum part {
 	BENCHMARKS = 8,
 	COMMANDS = 16,
 	PROFILE = 32,
-	ALL = 63
+	TEAMS = 64,
+	SAMPLED = 128,
+	UNENDED = 256,
+	TAILS = 512,
+	ALL = 1023
 };
 
 /* clang-format off */
@@ -20,10 +24,14 @@ enum part {
 	X(kind, ALL) X(name, ALL) X(path, REGIONS) X(module, PROFILE) X(file, PROFILE) \
 	X(line, PROFILE) X(address, PROFILE) X(data_address, PROFILE) X(thread, THREADS | PROFILE) \
 	X(tid, THREADS | PROFILE) X(label, BENCHMARKS) X(event, ALL) X(unit, ALL) X(modes, ALL) \
-	X(status, ALL) X(value, ALL) X(calls, REGIONS) X(items, REGIONS) X(sum, REGIONS | COMMANDS) \
+	X(status, ALL) X(value, ALL) X(calls, REGIONS) X(measured_calls, SAMPLED) \
+	X(unfinished_calls, UNENDED) X(abandoned_calls, UNENDED) X(items, REGIONS) \
+	X(sum, REGIONS | COMMANDS) \
 	X(self, REGIONS) X(overhead, REGIONS) X(net, REGIONS) X(self_net, REGIONS) X(min, REGIONS) \
-	X(p50, REGIONS) X(p90, REGIONS) X(p99, REGIONS) X(max, REGIONS) X(imbalance, SPREADS) \
-	X(host_imbalance, SPREADS) X(low, BENCHMARKS) X(high, BENCHMARKS) X(rounds, BENCHMARKS) \
+	X(p50, REGIONS) X(p90, REGIONS) X(p99, REGIONS) X(p999, REGIONS) X(max, REGIONS) \
+	X(tail_mean, TAILS) X(rest_mean, TAILS) X(imbalance, SPREADS) X(host_imbalance, SPREADS) \
+	X(thread_imbalance, TEAMS) X(low, BENCHMARKS | SAMPLED) X(high, BENCHMARKS | SAMPLED) \
+	X(rounds, BENCHMARKS) \
 	X(discarded, BENCHMARKS) X(samples, PROFILE) X(percent, PROFILE) \
 	X(flags, REGIONS | BENCHMARKS)
 #define AS_INDEX(title, parts) COLUMN_##title,
@@ -159,6 +167,7 @@ static void set_measure(struct row *row, const struct selfmon_result_measure *me
 	set_real(row, COLUMN_p50, scale * selfmon_measure_percentile(measure, 50));
 	set_real(row, COLUMN_p90, scale * selfmon_measure_percentile(measure, 90));
 	set_real(row, COLUMN_p99, scale * selfmon_measure_percentile(measure, 99));
+	set_real(row, COLUMN_p999, scale * selfmon_measure_percentile(measure, 99.9));
 	set_real(row, COLUMN_max, scale * (double)measure->max);
 }
 
@@ -166,23 +175,34 @@ static void put_measure(const struct row *subject, const struct selfmon_result_t
 			size_t index, size_t event)
 {
 	static const char *const flags[] = { "", "in-noise", "inflated", "in-noise inflated" };
+	static const enum column imbalances[SMI_SPREAD_KINDS] = { COLUMN_imbalance,
+								  COLUMN_host_imbalance,
+								  COLUMN_thread_imbalance };
 	const struct selfmon_result *result = subject->writer->result;
 	const struct selfmon_result_region *region = &tree->regions[index];
 	const struct selfmon_result_measure *measure = &region->measures[event];
 	double total = region->calls ? selfmon_measure_total(measure) : NAN;
 	struct row row = for_event(subject, event, (struct smi_value){ total, measure->status });
+	double scale = smi_event_scale(&result->events[event]);
+	struct selfmon_tail tail;
 
 	if (!isnan(total))
-		set_measure(&row, measure, smi_event_scale(&result->events[event]));
+		set_measure(&row, measure, scale);
+	if (region->skipped_calls) {
+		set_real(&row, COLUMN_low, scale * smi_measure_low(measure));
+		set_real(&row, COLUMN_high, scale * smi_measure_high(measure));
+	}
+	if (selfmon_result_tail(result, region, event, &tail)) {
+		set_real(&row, COLUMN_tail_mean, scale * tail.mean);
+		set_real(&row, COLUMN_rest_mean, scale * tail.rest);
+	}
 	row.texts[COLUMN_flags] = flags[selfmon_measure_in_noise(measure) + 2 * region->inflated];
 	for (enum smi_spread_kind kind = 0; tree == &result->tree && kind < SMI_SPREAD_KINDS;
 	     kind++) {
 		const struct smi_spread *spread = smi_spread_of(row.writer, kind, index, event);
 
 		if (spread)
-			set_real(&row,
-				 kind == SMI_BY_HOST ? COLUMN_host_imbalance : COLUMN_imbalance,
-				 smi_spread_imbalance(spread));
+			set_real(&row, imbalances[kind], smi_spread_imbalance(spread));
 	}
 	put_row(&row);
 }
@@ -198,6 +218,9 @@ static void put_tree(const struct row *base, const char *kind,
 
 		row.texts[COLUMN_path] = smi_path_of(writer, tree, i);
 		set_count(&row, COLUMN_calls, region->calls);
+		set_count(&row, COLUMN_measured_calls, smi_measured_calls(region));
+		set_count(&row, COLUMN_unfinished_calls, region->unfinished_calls);
+		set_count(&row, COLUMN_abandoned_calls, region->abandoned_calls);
 		if (region->items)
 			set_count(&row, COLUMN_items, region->items);
 		for (size_t event = 0; event < writer->result->event_count; event++)
@@ -312,7 +335,16 @@ static unsigned parts_of(const struct smi_writer *writer)
 
 	if (result->tree.count || !parts)
 		parts |= REGIONS | (writer->opts.per_thread ? THREADS : 0) |
-			 (writer->spreads[SMI_BY_PROCESS] ? SPREADS : 0);
+			 (writer->spreads[SMI_BY_PROCESS] ? SPREADS : 0) |
+			 (writer->spreads[SMI_BY_THREAD] ? TEAMS : 0);
+	for (size_t i = 0; i < result->tree.count; i++) {
+		const struct selfmon_result_region *region = &result->tree.regions[i];
+		struct smi_tail tail;
+
+		parts |= (region->skipped_calls ? SAMPLED : 0) |
+			 (region->unfinished_calls || region->abandoned_calls ? UNENDED : 0) |
+			 (smi_tail_find(&tail, region, writer->wall) ? TAILS : 0);
+	}
 	return parts;
 }
 

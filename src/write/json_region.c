@@ -24,14 +24,20 @@ static void write_histogram(struct smi_writer *writer, const struct selfmon_resu
 	smi_put_char(writer->out, '"');
 }
 
-static void write_derived(struct smi_writer *writer, struct selfmon_result_measure measure)
+static void write_derived(struct smi_writer *writer, struct selfmon_result_measure measure,
+			  bool sampled)
 {
 	/* The costs are stored as whole numbers, and what is derived must agree with them. */
 	measure.overhead = round(measure.overhead);
 	measure.self_overhead = round(measure.self_overhead);
 	measure.noise = round(measure.noise);
+	measure.margin = round(measure.margin);
 	if (measure.status != SELFMON_EXACT)
 		smi_json_count(writer, "estimate", measure.estimate);
+	if (sampled) {
+		smi_json_number(writer, "low", smi_measure_low(&measure));
+		smi_json_number(writer, "high", smi_measure_high(&measure));
+	}
 	smi_json_number(writer, "net", selfmon_measure_net(&measure));
 	smi_json_number(writer, "self_net", round(selfmon_measure_self_net(&measure)));
 	if (selfmon_measure_in_noise(&measure))
@@ -39,6 +45,7 @@ static void write_derived(struct smi_writer *writer, struct selfmon_result_measu
 	smi_json_number(writer, "p50", selfmon_measure_percentile(&measure, 50));
 	smi_json_number(writer, "p90", selfmon_measure_percentile(&measure, 90));
 	smi_json_number(writer, "p99", selfmon_measure_percentile(&measure, 99));
+	smi_json_number(writer, "p999", selfmon_measure_percentile(&measure, 99.9));
 	if (measure.bucket_count)
 		write_histogram(writer, &measure);
 }
@@ -80,18 +87,47 @@ static bool has_spread(const struct smi_writer *writer, enum smi_spread_kind kin
 	return false;
 }
 
-/* Two hosts always mean two processes, so there is never a spread over hosts alone. */
 static void write_imbalance(struct smi_writer *writer, size_t region)
 {
+	/* Two hosts always mean two processes, so there is never a spread over hosts alone. */
+	if (!has_spread(writer, SMI_BY_PROCESS, region) &&
+	    !has_spread(writer, SMI_BY_THREAD, region))
+		return;
 	smi_json_begin_object(writer, "imbalance");
-	for (enum smi_spread_kind kind = 0;
-	     kind < SMI_SPREAD_KINDS && has_spread(writer, kind, region); kind++) {
+	for (enum smi_spread_kind kind = 0; kind < SMI_SPREAD_KINDS; kind++) {
+		if (!has_spread(writer, kind, region))
+			continue;
 		smi_json_begin_object(writer, smi_spread_name(kind));
 		for (size_t i = 0; i < writer->result->event_count; i++)
 			if (smi_spread_of(writer, kind, region, i))
 				write_spread(writer, i, smi_spread_of(writer, kind, region, i));
 		smi_json_end_object(writer);
 	}
+	smi_json_end_object(writer);
+}
+
+static void write_tail(struct smi_writer *writer, const struct selfmon_result_region *region)
+{
+	struct selfmon_tail means;
+	struct smi_tail tail;
+
+	if (!smi_tail_find(&tail, region, writer->wall))
+		return;
+	smi_json_begin_object(writer, "tail");
+	smi_json_count(writer, "calls", tail.calls);
+	smi_json_count(writer, "rest_calls", tail.rest_calls);
+	smi_json_begin_object(writer, "events");
+	for (size_t i = 0; i < writer->result->event_count; i++) {
+		if (!smi_tail_event(&tail, i, &means))
+			continue;
+		/* The reader turns these back into sums, so they keep all their digits. */
+		smi_json_begin_object(writer, smi_or_empty(writer->result->events[i].name));
+		smi_json_number(writer, "mean", means.mean);
+		smi_json_number(writer, "rest", means.rest);
+		smi_json_end_object(writer);
+	}
+	smi_json_end_object(writer);
+	smi_json_text(writer, "explanation", smi_explain_tail(writer, &tail));
 	smi_json_end_object(writer);
 }
 
@@ -117,18 +153,21 @@ static void write_region(struct smi_writer *writer, const struct selfmon_result_
 	smi_json_text(writer, "name", region->name);
 	write_path(writer, tree, index);
 	smi_json_fields(writer, &smi_region_schema, region);
+	if (region->skipped_calls)
+		smi_json_count(writer, "measured_calls", smi_measured_calls(region));
 	smi_json_begin_object(writer, "events");
 	for (size_t i = 0; i < writer->result->event_count; i++) {
 		const struct selfmon_result_measure *measure = &region->measures[i];
 
 		if (smi_json_begin_event(writer, i, measure->status, &smi_measure_schema, measure))
-			write_derived(writer, *measure);
+			write_derived(writer, *measure, region->skipped_calls);
 		smi_json_end_object(writer);
 	}
 	smi_json_end_object(writer);
 	for (size_t i = 0; i < writer->metric_count; i++)
 		metrics[i] = smi_region_metric(&writer->metrics[i], region);
 	smi_json_metrics(writer, metrics);
+	write_tail(writer, region);
 	if (region->slowest_count) {
 		smi_json_begin_array(writer, "slowest");
 		for (size_t i = 0; i < region->slowest_count; i++)
@@ -136,7 +175,7 @@ static void write_region(struct smi_writer *writer, const struct selfmon_result_
 					  region->slowest[i].values);
 		smi_json_end_array(writer);
 	}
-	if (tree == &writer->result->tree && has_spread(writer, SMI_BY_PROCESS, index))
+	if (tree == &writer->result->tree)
 		write_imbalance(writer, index);
 	smi_json_end_object(writer);
 }
@@ -153,6 +192,8 @@ static void write_threads(struct smi_writer *writer)
 {
 	const struct selfmon_result *result = writer->result;
 
+	smi_json_new_line(writer);
+	smi_json_count(writer, "thread_count", selfmon_result_count_threads(result));
 	smi_json_begin_list(writer, "threads");
 	for (size_t i = 0; i < result->thread_count; i++) {
 		const struct selfmon_result_thread *thread = &result->threads[i];

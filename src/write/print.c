@@ -2,6 +2,7 @@
 /* The frame of the terminal report: its heading, its cells, and the notes below it. */
 #include "write/print.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 static const struct {
@@ -15,6 +16,11 @@ static const struct {
 				       "may read too low." },
 	[SMI_MARK_NOISE] = { "*", "Within the noise of the library's own cost." },
 	[SMI_MARK_INFLATED] = { "!", "Counting its faults added over 1% to this region's time." },
+	[SMI_MARK_UNFINISHED] = { ">", "Unfinished: has calls that were open when the process "
+				       "ended, counted up to then." },
+	[SMI_MARK_MARGIN] = { "\u00b1", "The 95% interval of the estimate before it." },
+	[SMI_MARK_ABANDONED] = { "Abandoned",
+				 "calls never ended, as after a longjmp, and are in no figure." },
 };
 
 const char *smi_print_mark(struct smi_printer *printer, unsigned mark)
@@ -110,13 +116,14 @@ static void print_heading(struct smi_printer *printer)
 {
 	const struct selfmon_result *result = printer->result;
 	size_t hosts = count_hosts(result);
+	uint64_t thread_count = selfmon_result_count_threads(result);
 	char threads[48] = "";
 
-	if (result->thread_count > 1)
-		snprintf(threads, sizeof(threads), ", %zu threads", result->thread_count);
+	if (thread_count > 1 && thread_count > result->process_count)
+		snprintf(threads, sizeof(threads), ", %" PRIu64 " threads", thread_count);
 	if (result->process_count > 1)
-		smi_print_text(printer, "selfmon: %zu processes on %zu host%s",
-			       result->process_count, hosts, hosts == 1 ? "" : "s");
+		smi_print_text(printer, "selfmon: %zu processes on %zu host%s%s",
+			       result->process_count, hosts, hosts == 1 ? "" : "s", threads);
 	else if (result->process_count && (result->tree.count || result->benchmark_count))
 		smi_print_text(
 			printer, "selfmon: %s (%s), %s%s", smi_or_empty(result->processes->command),

@@ -9,7 +9,10 @@
 /* A mark stands before a figure, and gets a line of explanation. The first few are the statuses. */
 enum smi_mark {
 	SMI_MARK_NOISE = SELFMON_MULTIPLEXED + 1,
-	SMI_MARK_INFLATED
+	SMI_MARK_INFLATED,
+	SMI_MARK_UNFINISHED,
+	SMI_MARK_MARGIN,
+	SMI_MARK_ABANDONED
 };
 
 struct smi_printer {

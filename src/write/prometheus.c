@@ -20,11 +20,18 @@ static const struct smi_metric_family
 	net[] = BOTH("net_", "", "gauge", "Total less the library's own cost."),
 	self[] = BOTH("self_net_", "", "gauge", "Net total outside nested regions."),
 	per_call[] = BOTH("call_", "", "summary", "Raw figure of one call."),
+	margin[] = BOTH("margin_", "", "gauge", "Half the 95% interval of an estimated total."),
+	tail_mean[] =
+		BOTH("tail_", "", "gauge", "Raw mean of the slowest 1% of calls, and of the rest."),
 	median[] = BOTH("iteration_", "", "gauge", "Median per iteration, and its 95% interval.");
 
 static const struct smi_metric_family
 	calls = { "calls_total", "counter", "Calls that have ended." },
 	running = { "running_calls", "gauge", "Calls that have not ended." },
+	measured = { "measured_calls_total", "counter", "Calls that a budget did not skip." },
+	unfinished = { "unfinished_calls", "gauge", "Calls counted up to the end of the process." },
+	abandoned = { "abandoned_calls_total", "counter",
+		      "Calls that never ended, and are in no figure." },
 	items = { "items_total", "counter", "Items that the calls declared." },
 	flag = { "flag", "gauge", "1 where a figure needs care." },
 	metric = { "metric", "gauge", "Derived metric; shares are ratios." },
@@ -86,11 +93,15 @@ static void add_metric(struct smi_exposition *out, struct smi_labels labels,
 	    value.value / use->metric->factor);
 }
 
-static void add_measure(const struct series *series, const struct selfmon_result_measure *measure,
-			uint64_t count)
+static void add_measure(const struct series *series, const struct selfmon_result_region *region,
+			size_t event)
 {
-	static const char *const quantiles[] = { "0", "0.5", "0.9", "0.99", "1" };
+	static const char *const quantiles[] = { "0", "0.5", "0.9", "0.99", "0.999", "1" };
+	const struct selfmon_result_measure *measure = &region->measures[event];
 	const struct smi_metric_family *summary = &per_call[series->seconds];
+	/* The summary's sum and count have to cover the same calls. */
+	uint64_t sum = region->skipped_calls ? smi_measure_count(measure) : measure->sum;
+	struct selfmon_tail tail;
 
 	add_figure(series, total, NULL, NULL, selfmon_measure_total(measure));
 	if (!smi_has_value(measure->status))
@@ -101,8 +112,14 @@ static void add_measure(const struct series *series, const struct selfmon_result
 		add_figure(series, per_call, "quantile", quantiles[i],
 			   selfmon_measure_percentile(measure, 100 * strtod(quantiles[i], NULL)));
 	smi_exposition_add(series->out, summary, "_sum", &series->labels,
-			   (double)measure->sum * series->scale);
-	smi_exposition_add(series->out, summary, "_count", &series->labels, (double)count);
+			   (double)sum * series->scale);
+	smi_exposition_add(series->out, summary, "_count", &series->labels, (double)region->calls);
+	if (region->skipped_calls)
+		add_figure(series, margin, NULL, NULL, measure->margin);
+	if (selfmon_result_tail(series->out->writer->result, region, event, &tail)) {
+		add_figure(series, tail_mean, "calls", "slowest", tail.mean);
+		add_figure(series, tail_mean, "calls", "rest", tail.rest);
+	}
 	if (selfmon_measure_in_noise(measure))
 		add(series->out, &flag, smi_labels_with(series->labels, "flag", "in-noise"), 1);
 }
@@ -116,6 +133,12 @@ static void add_region(struct smi_exposition *out, struct smi_labels labels,
 	add(out, &calls, labels, (double)region->calls);
 	if (region->open_calls)
 		add(out, &running, labels, (double)region->open_calls);
+	if (region->skipped_calls)
+		add(out, &measured, labels, (double)smi_measured_calls(region));
+	if (region->unfinished_calls)
+		add(out, &unfinished, labels, (double)region->unfinished_calls);
+	if (region->abandoned_calls)
+		add(out, &abandoned, labels, (double)region->abandoned_calls);
 	if (region->items)
 		add(out, &items, labels, (double)region->items);
 	if (region->inflated)
@@ -123,11 +146,14 @@ static void add_region(struct smi_exposition *out, struct smi_labels labels,
 	for (size_t i = 0; region->calls && i < writer->result->event_count; i++) {
 		struct series series = series_of(out, labels, i, region->measures[i].status);
 
-		add_measure(&series, &region->measures[i], region->calls);
+		add_measure(&series, region, i);
 		for (enum smi_spread_kind kind = 0; kind < SMI_SPREAD_KINDS; kind++) {
-			const struct smi_spread *spread = smi_spread_of(writer, kind, index, i);
+			const struct smi_spread *spread =
+				tree == &writer->result->tree
+					? smi_spread_of(writer, kind, index, i)
+					: NULL;
 
-			if (spread && tree == &writer->result->tree)
+			if (spread)
 				add(out, &imbalance,
 				    smi_labels_with(series.labels, "between",
 						    smi_spread_name(kind)),

@@ -74,12 +74,8 @@ int smi_report_options(struct selfmon_report_opts *opts, const struct selfmon_re
 
 static int check_result(const struct selfmon_result *result, enum selfmon_format format)
 {
-	int error = smi_result_check(result);
+	int error = smi_trees_check(result);
 
-	if (!error)
-		error = smi_tree_check(result, &result->tree);
-	for (size_t i = 0; !error && i < result->thread_count; i++)
-		error = smi_tree_check(result, &result->threads[i].tree);
 	for (size_t i = 0; !error && i < result->command_count; i++)
 		if (result->event_count && !result->commands[i].counts)
 			error = smi_fail(EINVAL, "command %zu has no counts", i);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The imbalance between the processes of a merged result, and between their hosts. */
+/* The imbalance between the processes of a merged result, between their hosts, and between threads.
+ */
 #include <math.h>
 
 #include "base/array.h"
@@ -20,11 +21,24 @@ static int by_region_and_group(const void *left, const void *right)
 	return SMI_COMPARE(a->group, b->group);
 }
 
+static void add_value(struct smi_spread *spread, double value, size_t member)
+{
+	if (!spread->count || value < spread->min) {
+		spread->min = value;
+		spread->lowest = member;
+	}
+	if (!spread->count || value > spread->max) {
+		spread->max = value;
+		spread->highest = member;
+	}
+	spread->mean += (value - spread->mean) / (double)++spread->count;
+}
+
 /* Hosts may run different numbers of processes, so each group is represented by its mean. */
 static void add_group(struct smi_spread *spread, const struct member *members, size_t count,
 		      size_t event)
 {
-	double sum = 0, counted = 0, mean;
+	double sum = 0, counted = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		const uint64_t *values = members[i].part->values;
@@ -34,18 +48,8 @@ static void add_group(struct smi_spread *spread, const struct member *members, s
 			counted++;
 		}
 	}
-	if (counted == 0)
-		return;
-	mean = sum / counted;
-	if (!spread->count || mean < spread->min) {
-		spread->min = mean;
-		spread->lowest = members->group;
-	}
-	if (!spread->count || mean > spread->max) {
-		spread->max = mean;
-		spread->highest = members->group;
-	}
-	spread->mean += (mean - spread->mean) / (double)++spread->count;
+	if (counted > 0)
+		add_value(spread, sum / counted, members->group);
 }
 
 static size_t list_members(struct smi_writer *writer, enum smi_spread_kind kind,
@@ -86,7 +90,7 @@ static void find(struct smi_writer *writer, enum smi_spread_kind kind, struct me
 	}
 }
 
-void smi_find_spreads(struct smi_writer *writer)
+static void find_in_processes(struct smi_writer *writer)
 {
 	struct member *members;
 	size_t count = 0;
@@ -100,6 +104,83 @@ void smi_find_spreads(struct smi_writer *writer)
 		return;
 	find(writer, SMI_BY_PROCESS, members);
 	find(writer, SMI_BY_HOST, members);
+}
+
+/* Threads are taken one at a time, so that memory does not grow with their number. */
+struct thread_walk {
+	struct smi_writer *writer;
+	struct smi_index rows; /* of the sum, by parent and name */
+	size_t *places;        /* the row of each region of the current thread */
+	bool *pooled;          /* per row: an entry that stands for several threads entered it */
+	struct smi_spread *spreads;
+};
+
+/* Returns a region's row in the sum. A value past the last row means that it has none. */
+static size_t row_of(struct thread_walk *walk, const struct selfmon_result_region *region)
+{
+	const struct selfmon_result_tree *sum = &walk->writer->result->tree;
+	size_t parent = region->parent, row = smi_tree_joined(sum, region);
+
+	if (row != SELFMON_NO_PARENT)
+		return row;
+	return smi_index_place(&walk->rows,
+			       parent == SELFMON_NO_PARENT ? parent : walk->places[parent],
+			       region->name, sum->count);
+}
+
+static void add_thread(struct thread_walk *walk, size_t index)
+{
+	const struct selfmon_result *result = walk->writer->result;
+	const struct selfmon_result_thread *thread = &result->threads[index];
+
+	if (!smi_arena_reserve(&walk->rows.arena, &walk->places, 0, thread->tree.count,
+			       sizeof(*walk->places)))
+		return;
+	for (size_t i = 0; i < thread->tree.count; i++) {
+		const struct selfmon_result_region *region = &thread->tree.regions[i];
+		size_t row = walk->places[i] = row_of(walk, region);
+
+		if (row >= result->tree.count || !region->calls)
+			continue;
+		walk->pooled[row] |= thread->earlier_threads > 0;
+		for (size_t event = 0; event < result->event_count; event++)
+			if (smi_has_value(region->measures[event].status))
+				add_value(&walk->spreads[row * result->event_count + event],
+					  selfmon_measure_total(&region->measures[event]), index);
+	}
+}
+
+static void find_in_threads(struct smi_writer *writer)
+{
+	const struct selfmon_result *result = writer->result;
+	size_t rows = result->tree.count, events = result->event_count;
+	struct thread_walk walk = { .writer = writer };
+
+	if (result->thread_count < 2)
+		return;
+	walk.spreads = smi_arena_alloc(&writer->arena, rows * events, sizeof(*walk.spreads));
+	walk.pooled = smi_arena_alloc(&writer->arena, rows, sizeof(*walk.pooled));
+	if (!walk.spreads || !walk.pooled)
+		return;
+	for (size_t i = 0; i < rows; i++)
+		smi_index_place(&walk.rows, result->tree.regions[i].parent,
+				result->tree.regions[i].name, i);
+	for (size_t i = 0; i < result->thread_count; i++)
+		add_thread(&walk, i);
+	for (size_t i = 0; i < rows * events; i++) {
+		if (walk.pooled[i / events])
+			walk.spreads[i].count = 0;
+		if (walk.spreads[i].count > 1)
+			writer->spreads[SMI_BY_THREAD] = walk.spreads;
+	}
+	writer->arena.failed |= walk.rows.arena.failed;
+	smi_index_free(&walk.rows);
+}
+
+void smi_find_spreads(struct smi_writer *writer)
+{
+	find_in_processes(writer);
+	find_in_threads(writer);
 }
 
 const struct smi_spread *smi_spread_of(const struct smi_writer *writer, enum smi_spread_kind kind,
@@ -120,7 +201,23 @@ double smi_spread_imbalance(const struct smi_spread *spread)
 
 const char *smi_spread_name(enum smi_spread_kind kind)
 {
-	return kind == SMI_BY_HOST ? "host" : "process";
+	static const char *const names[SMI_SPREAD_KINDS] = { "process", "host", "thread" };
+
+	return names[kind];
+}
+
+struct smi_phrase smi_spread_label(const struct selfmon_result *result, size_t member,
+				   enum smi_spread_kind kind)
+{
+	struct smi_phrase label;
+	const char *name;
+
+	if (kind != SMI_BY_THREAD)
+		return smi_label_process(result, member, kind);
+	name = smi_or_empty(result->threads[member].name);
+	snprintf(label.text, sizeof(label.text), "%d%s%s", result->threads[member].tid,
+		 *name ? " " : "", name);
+	return label;
 }
 
 struct smi_phrase smi_label_process(const struct selfmon_result *result, size_t process,

@@ -11,16 +11,17 @@
 
 #include "result/result.h"
 
-/* How one event of one region is spread over processes, or over the means of hosts. */
+/* How one event of one region is spread over processes, the means of hosts, or threads. */
 struct smi_spread {
 	size_t count; /* of those that entered the region; below 2 there is nothing to show */
 	double min, mean, max;
-	size_t lowest, highest; /* indexes of processes */
+	size_t lowest, highest; /* indexes of processes, or of threads */
 };
 
 enum smi_spread_kind {
 	SMI_BY_PROCESS,
 	SMI_BY_HOST,
+	SMI_BY_THREAD,
 	SMI_SPREAD_KINDS
 };
 
@@ -30,6 +31,7 @@ struct smi_writer {
 	struct smi_arena arena;
 	struct smi_text *out;
 	struct smi_text scratch, path; /* for smi_clean() and smi_path_of() */
+	struct smi_text sentence;      /* for smi_explain_tail() */
 	bool needs_comma, starts_line; /* before the next JSON value */
 
 	/* These are set only for a report. */
@@ -83,6 +85,9 @@ static inline const char *smi_path_of(struct smi_writer *writer,
 	return smi_text_take(&writer->path);
 }
 
+/* Says in a sentence what accounts for a tail. The string lasts until the next call. */
+const char *smi_explain_tail(struct smi_writer *writer, const struct smi_tail *tail);
+
 /* Fills writer->spreads. */
 void smi_find_spreads(struct smi_writer *writer);
 
@@ -93,8 +98,12 @@ const struct smi_spread *smi_spread_of(const struct smi_writer *writer, enum smi
 /* Returns by how many percent the highest exceeds the mean. */
 double smi_spread_imbalance(const struct smi_spread *spread);
 
-/* Returns "process" or "host". */
+/* Returns "process", "host" or "thread". */
 const char *smi_spread_name(enum smi_spread_kind kind);
+
+/* Names the lowest or the highest of a spread. */
+struct smi_phrase smi_spread_label(const struct selfmon_result *result, size_t member,
+				   enum smi_spread_kind kind);
 
 /* Returns "rank 3 on node7" or "pid 12 on node7", or just the host for SMI_BY_HOST. */
 struct smi_phrase smi_label_process(const struct selfmon_result *result, size_t process,

@@ -29,6 +29,10 @@ grep -qx 'main;probe 120000' m.folded
 grep -q 'Imbalance of wall-time between processes' m.txt
 selfmon report m.json --json | cmp - m.json
 
+selfmon report sample.json sample.json --flat --json >flat.json
+grep -q '"path":\["hash"\],"calls":400' flat.json
+! grep -q '"path":\["[a-z]*",' flat.json || fail "--flat left a nested region"
+
 COLUMNS=60 selfmon report hostile.json --threads >narrow
 grep -q 'Thread 102' narrow
 ! grep -q $'\033' narrow || fail "a name reached the terminal as a control sequence"

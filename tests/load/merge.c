@@ -179,3 +179,57 @@ TEST(merge_of_threads_keeps_estimates_and_ignores_unfinished_calls)
 	assert_true(measure->sum == 150 && measure->estimate == 300 && measure->min == 50);
 	selfmon_result_free(result);
 }
+
+static struct selfmon_result *with_tail(int rank, uint64_t slow_ns)
+{
+	struct selfmon_result *result = fixture_new(rank, "node");
+
+	RECORD(result, fixture_thread(result, "t"), SELFMON_NO_PARENT, "a", { 990, { 100, 7 } },
+	       { 10, { slow_ns, 9, 0, 1 } });
+	result->threads->earlier_threads = 2;
+	assert_ok(selfmon_result_sum_threads(result));
+	return result;
+}
+
+TEST(merge_keeps_a_tail_for_the_events_that_all_files_have_and_counts_threads)
+{
+	struct selfmon_result *result = with_tail(1, 3000);
+	struct selfmon_tail tail;
+
+	result->events[CYCLES].name = "branches";
+	save(result, "1.json");
+	save(with_tail(0, 1000), "0.json");
+	assert_ok(merge(&result, "0.json", "1.json", NULL));
+	assert_true(selfmon_result_tail(result, result->tree.regions, WALL, &tail));
+	assert_true(tail.calls == 20 && tail.mean == 2000 && tail.rest == 100);
+	assert_true(selfmon_result_tail(result, result->tree.regions, FAULTS, &tail));
+	assert_true(tail.mean == 1 && tail.rest == 0);
+	assert_false(selfmon_result_tail(result, result->tree.regions, CYCLES, &tail));
+	/* The band in the middle is the first file's own, and was there before the added event. */
+	assert_int_equal(result->tree.regions->band_count, 3);
+	assert_int_equal(result->tree.regions->bands[1].sums[EVENTS], SELFMON_NO_VALUE);
+	EXPECT(TEXT_OF(result, TABLE), "2 processes on 1 host, 6 threads", "took page faults");
+	selfmon_result_free(result);
+}
+
+TEST(merge_can_be_flattened_with_the_parts_of_its_processes)
+{
+	struct selfmon_result *result;
+	const struct selfmon_result_process *second;
+
+	for (int rank = 0; rank < 2; rank++) {
+		result = fixture_new(rank, "node");
+		fixture_paths(result, false, "a a/x a/x/x b b/x", rank ? 300 : 100);
+		assert_ok(selfmon_result_sum_threads(result));
+		save(result, rank ? "1.json" : "0.json");
+	}
+	assert_ok(merge(&result, "0.json", "1.json", NULL));
+	assert_ok(selfmon_result_flatten(result));
+	second = &result->processes[1];
+	assert_int_equal(second->part_count, 3);
+	assert_string_equal(result->tree.regions[second->parts[1].region].name, "x");
+	assert_int_equal(second->parts[1].calls, 3);
+	assert_int_equal(second->parts[1].values[WALL], 900);
+	EXPECT(TEXT_OF(result, TABLE), "300 ns  600 ns  900 ns     +50.0%  rank 1");
+	selfmon_result_free(result);
+}

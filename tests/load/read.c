@@ -126,6 +126,12 @@ TEST(read_names_the_file_and_the_cause)
 		{ REGION("{\"\\u001b\":{\"status\":\"fine\"}}"), "\\x1b: \"status\" should be" },
 		{ REGION("{\"e\":{\"status\":\"exact\"}}"), "\"sum\" is missing" },
 		{ MEASURE(",\"self\":-1"), "\"self\" should be a count" },
+		{ MEASURE(",\"margin\":-1"), "\"margin\" should be a number" },
+		{ REGION("{},\"measured_calls\":2"), "\"measured_calls\" should be" },
+		{ REGION("{},\"tail\":3"), "tail: \"calls\" should be" },
+		{ REGION("{},\"tail\":{\"calls\":1}"), "tail: \"events\" should be" },
+		{ REGION("{\"e\":{}},\"tail\":{\"calls\":1,\"events\":{\"e\":{\"rest\":-1}}}"),
+		  "tail: e: \"rest\" should be" },
 		{ MEASURE(",\"histogram\":\"5:1 5:1\""), "\"histogram\"" },
 		{ MEASURE(",\"histogram\":\"1919:1 1\""), "\"histogram\"" },
 		{ MEASURE(",\"histogram\":\"1:99999999999999999999\""), "\"histogram\"" },
@@ -185,4 +191,14 @@ TEST(read_skims_only_what_a_merge_does_not_use)
 	assert_string_equal(
 		less, "{\"format\":1,\"regions\":[{\"path\":[\"\\\\\",\"\\\",\\\"metrics\\\":}\"],"
 		      "\"events\":{\"e\":{},\"net\":{\"sum\":1}}}],\"threads\":[{\"tid\":1}]}");
+}
+
+TEST(read_skims_the_sentence_of_a_tail_but_none_of_its_events)
+{
+	static const char whole[] = "{\"regions\":[{\"tail\":{\"events\":{\"e\":{},\"p99\": {}},"
+				    "\"explanation\":\"So.\"}}]}";
+	char less[sizeof(whole)];
+
+	less[smi_skim(whole, strlen(whole), less)] = '\0';
+	assert_string_equal(less, "{\"regions\":[{\"tail\":{\"events\":{\"e\":{},\"p99\": {}}}}]}");
 }

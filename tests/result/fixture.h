@@ -29,6 +29,27 @@ struct selfmon_result_region *fixture_region(struct selfmon_result *result,
 
 struct selfmon_result_tree *fixture_thread(struct selfmon_result *result, const char *name);
 
+/* So many calls that are all alike. A list of them ends with a count of 0. */
+struct fixture_calls {
+	size_t count;
+	uint64_t values[EVENTS];
+};
+
+/* Adds a region with these calls, with bands of 8 to a power of two, and no overhead. */
+struct selfmon_result_region *fixture_record(struct selfmon_result *result,
+					     struct selfmon_result_tree *tree, size_t parent,
+					     const char *name, const struct fixture_calls *calls);
+#define RECORD(result, tree, parent, name, ...)                                                    \
+	fixture_record(result, tree, parent, name,                                                 \
+		       (const struct fixture_calls[]){ __VA_ARGS__, { 0 } })
+
+/*
+ * Adds the main thread or a worker, with paths such as "a a/b c", parents first. Each region has
+ * one call, which takes ns outside its children.
+ */
+struct selfmon_result_tree *fixture_paths(struct selfmon_result *result, bool worker,
+					  const char *paths, uint64_t ns);
+
 /* Each of these fills every field of its part. */
 void fixture_add_regions(struct selfmon_result *result);
 void fixture_add_benchmarks(struct selfmon_result *result);

@@ -36,10 +36,8 @@
 			withText("#regions tr", "hash").click();
 			expect(text("#details h2") === "build \u203a hash", "the chosen region");
 			expect(all("#details figure").length === 3, "three distributions");
-			expect(
-				text("#details").includes("had more page-faults"),
-				"what slow calls share",
-			);
+			expect(all("#details .stands-out").length === 5, "the faults of slow calls");
+			expect(!text("#details").includes("had more"), "no conclusion from five calls");
 			all("#regions .fold")[0].click();
 			expect(rows().length === 4, "a folded branch");
 			enter(all("#regions input")[0], "PROBE");
@@ -89,6 +87,28 @@
 			expect(
 				/__proto__.*\n(.*\n)*.*constructor/.test(text("#regions table")),
 				"odd names",
+			);
+		},
+		team() {
+			const box = (name) => share(withText("#regions .flame button", name));
+			expect(text("header").includes("6 threads"), "the true number of threads");
+			expect(withText("#regions tr", "solve").innerText.includes("> solve"), "a mark");
+			expect(text("#regions thead").includes("Abandoned"), "abandoned calls");
+			expect(
+				/\^9.00 ms \u00b11.2%.*60.0%.*\+33.3%/.test(
+					withText("#regions tr", "probe").innerText,
+				),
+				"a margin, a share and an imbalance",
+			);
+			expect(box("probe") === 60 && box("solve") === 80, "a child within its parent");
+			expect(
+				text("#details .explanation").includes("most of them took page faults"),
+				"the tail's sentence",
+			);
+			expect(text("#details").includes("p99.9"), "p99.9");
+			expect(
+				withText("#details figure", "Threads").querySelectorAll("rect").length === 3,
+				"a bar for each thread",
 			);
 		},
 		merged() {

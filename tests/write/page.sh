@@ -27,6 +27,7 @@ check() {
 }
 
 check sample 1400 sample.json
+check team 1400 "$here/team.json"
 check hostile 500 hostile.json
 sed 's/"rank":0/"rank":1/; s/node1/node2/g' sample.json >other.json
 check merged 800 sample.json other.json

@@ -9,6 +9,7 @@ command -v promtool >/dev/null || skip "promtool is not installed (Debian: prome
 selfmon report sample.json --threads -o sample.prom
 selfmon report hostile.json --threads -o hostile.prom
 selfmon report sample.json hostile.json sample.json -o merged.prom
+selfmon report "$here/team.json" --threads -o team.prom
 for file in *.prom; do
 	promtool check metrics <"$file"
 	! sed 's/ [^ ]*$//' "$file" | sort | uniq -d | grep . || fail "$file repeats a series"

@@ -5,16 +5,6 @@
 
 #include "tests/result/checks.h"
 
-static void expect_all(char *text, const char *const *parts)
-{
-	assert_non_null(text);
-	for (; *parts; parts++)
-		assert_contains(text, *parts);
-	free(text);
-}
-
-#define EXPECT(text, ...) expect_all(text, (const char *const[]){ __VA_ARGS__, NULL })
-
 TEST(table_shows_statuses_modes_and_marks)
 {
 	struct selfmon_result *result = fixture_everything();
@@ -124,8 +114,8 @@ TEST(csv_has_a_row_per_event_and_no_zero_for_denied)
 	result->tree.regions->measures[CYCLES].status = SELFMON_DENIED;
 	EXPECT(TEXT_OF(result, CSV),
 	       "kind,name,path,event,unit,modes,status,value,calls,items,sum,self,overhead,net,"
-	       "self_net,min,p50,p90,p99,max,flags\n",
-	       "\nregion,a,a,cycles,,user,denied,,10,,,,,,,,,,,,\n",
+	       "self_net,min,p50,p90,p99,p999,max,flags\n",
+	       "\nregion,a,a,cycles,,user,denied,,10,,,,,,,,,,,,,\n",
 	       "\nregion,a,a,instructions,,user,exact,60500,10,,60500,60500,500,60000,60000,6050,",
 	       "\nregion,a,a,ipc,,user,denied,,10,");
 	selfmon_result_free(result);

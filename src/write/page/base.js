@@ -83,6 +83,9 @@ function processName(index) {
 	return (rank >= 0 ? `rank ${rank}` : `pid ${pid}`) + (host ? ` on ${host}` : "");
 }
 
+const threadName = ({ tid, name, earlier_threads: earlier }) =>
+	`Thread ${tid} ${name ?? ""}`.trim() + (earlier ? ` and ${grouped(earlier)} earlier` : "");
+
 const cell = (...children) => el("td", {}, children);
 const textCell = (text, kind = "") => el("td", { class: "text " + kind, title: text }, text);
 const barCell = (percent) =>

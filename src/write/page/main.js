@@ -20,8 +20,8 @@ function heading() {
 				processes.length > 1
 					? `${plural(processes.length, "process", "processes")} on ${plural(hosts.size, "host")}`
 					: processName(0),
-				result.threads?.length > 1 &&
-					plural(result.threads.length, "thread"),
+				result.thread_count > Math.max(1, processes.length) &&
+					plural(result.thread_count, "thread"),
 				processes.length &&
 					human(
 						largest(

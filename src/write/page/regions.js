@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The tree of regions, and the details of the one that is chosen. */
+/* The tree of regions, as a flame graph and a table. */
 
 const selfTime = (region) => Number(region.events[wall.name].self_net ?? 0);
 
@@ -25,218 +25,6 @@ function arrange(regions) {
 	return ordered;
 }
 
-function measureCell(region, event, key, per = 1) {
-	const measure = region.events[event.name];
-	if (!region.calls || !per) return cell("\u2013");
-	const value = key === "sum" ? (measure.estimate ?? measure.sum) : measure[key];
-	const inNoise =
-		key === "net" ? measure.in_noise : key === "self_net" && value <= measure.noise;
-	return figureCell(
-		amount(value === null ? NaN : value / per, event),
-		measure.status,
-		inNoise,
-	);
-}
-
-function figureTable(region) {
-	const raw = ["min", "p50", "p90", "p99", "max"];
-	return table(
-		[
-			"<Event",
-			"<Modes",
-			"<Status",
-			"Raw",
-			"Own cost",
-			"Net",
-			"Net self",
-			"Net per call",
-			region.items > 0 && "Net per item",
-			raw,
-		],
-		events,
-		(event) => [
-			textCell(event.name),
-			textCell(event.modes, "dim"),
-			textCell(region.events[event.name].status, "dim"),
-			["sum", "overhead", "net", "self_net"].map((key) =>
-				measureCell(region, event, key),
-			),
-			measureCell(region, event, "net", region.calls),
-			region.items > 0 && measureCell(region, event, "net", region.items),
-			raw.map((key) => measureCell(region, event, key)),
-		],
-	);
-}
-
-function distributions(region) {
-	const shown = events.filter((event) => region.events[event.name].histogram);
-	const varies = (event) => region.events[event.name].min !== region.events[event.name].max;
-	const fixed = shown
-		.filter((event) => !varies(event))
-		.map((event) => `${event.name} ${amount(region.events[event.name].min, event)}`);
-	return (
-		shown.length > 0 && [
-			el("h3", {}, "Distribution of calls"),
-			el(
-				"div",
-				{ class: "plots" },
-				shown
-					.filter(varies)
-					.map((event) =>
-						histogramPlot(region.events[event.name], event),
-					),
-			),
-			hint(
-				shown.some(varies) &&
-					"Raw figures. Heights are square roots of the number of calls. ",
-				fixed.length > 0 && `The same in every call: ${fixed.join(", ")}.`,
-			),
-		]
-	);
-}
-
-function slowestCalls(region) {
-	const unusual = (value, event) =>
-		value !== null &&
-		event !== wall &&
-		region.events[event.name].p50 !== null &&
-		value > 2 * region.events[event.name].p50;
-	const valueCell = (value, event) => {
-		const { status } = region.events[event.name];
-		const own =
-			(value !== null) === hasValue(status)
-				? status
-				: value === null
-					? "not-counted"
-					: "exact";
-		return fill(
-			figureCell(amount(value, event), own),
-			{ class: unusual(value, event) && "stands-out" },
-			[],
-		);
-	};
-	const many = processes.length > 1;
-	const common = events.filter((event, i) =>
-		region.slowest.every((call) => unusual(call.values[i], event)),
-	);
-	return [
-		el("h3", {}, "Slowest calls"),
-		hint(
-			"Marked figures are over twice the median. ",
-			common.length > 0 &&
-				el(
-					"b",
-					{ class: "warn" },
-					`All of these calls had more ${common.map((e) => e.name).join(" and ")}.`,
-				),
-		),
-		table(
-			["<Call", titlesOf(events), "Thread", many && "<Process"],
-			[null, ...region.slowest],
-			(call) =>
-				call
-					? [
-							textCell(
-								"at " + human(call.start_ns, "ns"),
-							),
-							events.map((event, i) =>
-								valueCell(call.values[i], event),
-							),
-							cell(call.tid),
-							many &&
-								textCell(
-									processName(
-										call.process ?? 0,
-									),
-								),
-						]
-					: [
-							textCell("median", "dim"),
-							events.map((event) =>
-								measureCell(region, event, "p50"),
-							),
-							cell(),
-							many && cell(),
-						],
-		),
-	];
-}
-
-function imbalance({ region, index }) {
-	const plots = el("div", { class: "plots" });
-	function draw(column) {
-		const event = events[column];
-		const bars = processes
-			.map((process, i) => ({
-				name: processName(i),
-				host: process.host ?? "",
-				short: String(process.rank >= 0 ? process.rank : process.pid),
-				value:
-					process.parts?.find((part) => part.region === index)
-						?.values[column] ?? NaN,
-				order: process.rank >= 0 ? process.rank : i,
-			}))
-			.filter((bar) => bar.value >= 0)
-			.sort((a, b) => a.order - b.order);
-		const hosts = [...groupBy(bars, (bar) => bar.host)].map(([name, own]) => ({
-			name,
-			short: name,
-			value: total(own.map((bar) => bar.value)) / own.length,
-		}));
-		const [byProcess, byHost] = ["process", "host"].map(
-			(kind) => region.imbalance[kind]?.[event.name],
-		);
-		refill(
-			plots,
-			byProcess
-				? imbalancePlot("Processes", bars, byProcess, event)
-				: hint("Not counted."),
-			byHost && imbalancePlot("Hosts, per process", hosts, byHost, event),
-		);
-	}
-	draw(events.indexOf(wall));
-	return [
-		el("h3", {}, "Imbalance"),
-		el(
-			"div",
-			{ class: "controls" },
-			chooser(
-				"Event",
-				events.map((event) => event.name),
-				events.indexOf(wall),
-				draw,
-			),
-		),
-		plots,
-	];
-}
-
-function details(node) {
-	const { region } = node;
-	return [
-		el("h2", {}, region.path.join(" \u203a ")),
-		hint(
-			[
-				plural(region.calls, "call"),
-				region.items && plural(region.items, "item"),
-				region.open_calls && `${grouped(region.open_calls)} still running`,
-			]
-				.filter(Boolean)
-				.join(", "),
-		),
-		noteList([
-			region.inflated &&
-				"Counting its faults added over 1% to this region's time.",
-		]),
-		region.calls > 0 && [
-			figureTable(region),
-			distributions(region),
-			region.slowest && slowestCalls(region),
-			region.imbalance && imbalance(node),
-		],
-	];
-}
-
 function treeRow(node, view) {
 	const { region } = node;
 	const fold = el(
@@ -254,7 +42,7 @@ function treeRow(node, view) {
 		},
 		node.folded ? "\u25b8" : "\u25be",
 	);
-	const spread = region.imbalance?.process?.[wall.name];
+	const spread = (region.imbalance?.process ?? region.imbalance?.thread)?.[wall.name];
 	node.row = el(
 		"tr",
 		{
@@ -274,14 +62,16 @@ function treeRow(node, view) {
 			},
 			fold,
 			region.inflated && el("b", { class: "warn" }, "! "),
+			region.unfinished_calls > 0 && el("b", { class: "warn" }, "> "),
 			region.name,
 		),
 		cell(grouped(region.calls)),
+		view.abandoned && cell(region.abandoned_calls > 0 && grouped(region.abandoned_calls)),
 		measureCell(region, wall, "net"),
 		measureCell(region, wall, "self_net"),
 		barCell(region.calls ? (100 * selfTime(region)) / view.allTime : NaN),
 		measureCell(region, wall, "net", region.calls),
-		view.merged && cell(spread ? "+" + human(spread.percent, "%") : "\u2013"),
+		view.spread && cell(spread ? "+" + human(spread.percent, "%") : "\u2013"),
 		events
 			.filter((event) => event !== wall)
 			.map((event) => measureCell(region, event, "net")),
@@ -302,7 +92,8 @@ function showTree(regions, overview, detail) {
 	const root = flameNode("all");
 	const view = {
 		allTime: total(regions.map(selfTime)),
-		merged: regions.some((region) => region.imbalance),
+		abandoned: regions.some((region) => region.abandoned_calls),
+		spread: regions.some((region) => region.imbalance),
 		choose(node) {
 			view.chosen?.row?.classList.remove("chosen");
 			view.chosen = node;
@@ -317,11 +108,12 @@ function showTree(regions, overview, detail) {
 					[
 						"<Region",
 						"Calls",
+						view.abandoned && "Abandoned",
 						titlesOf([wall]),
 						"Self",
 						"Self share",
 						"Per call",
-						view.merged && "Imbalance",
+						view.spread && "Imbalance",
 						titlesOf(events.filter((event) => event !== wall)),
 						titlesOf(metrics),
 					],
@@ -361,7 +153,10 @@ function regionSections() {
 	const [overview, detail] = [el("div"), el("section", { id: "details" })];
 	let search = showTree(result.regions, overview, detail);
 	const box = searchBox("Find a region", (text) => search(text));
-	const names = threads.map((thread) => `Thread ${thread.tid} ${thread.name ?? ""}`);
+	const names = threads.map(threadName);
+	const hasTeams = threads.some((thread) =>
+		thread.regions.some((region) => result.regions[region.joined - 1]?.path.length > 1),
+	);
 	return [
 		el(
 			"section",
@@ -369,6 +164,9 @@ function regionSections() {
 			el("h2", {}, "Regions"),
 			hint(
 				"Totals, net of the library's own cost. Choose a region to see its calls below.",
+				hasTeams &&
+					" A region is summed over its threads, so it may take more time than its parent." +
+						" A box of the graph holds the time of all threads in it.",
 			),
 			el(
 				"div",
@@ -387,7 +185,9 @@ function regionSections() {
 			overview,
 			hint(
 				"~ estimated from part of the time \u2003 ^ sampled \u2003 # simulated \u2003 & shared " +
-					"\u2003 * within the noise of the library's own cost \u2003 ! time inflated by counting faults",
+					"\u2003 * within the noise of the library's own cost \u2003 ! time inflated by counting faults" +
+					" \u2003 > has calls that were open when the process ended, counted up to then" +
+					" \u2003 \u00b1 the 95% interval of an estimate",
 			),
 		),
 		detail,

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* What the tables of regions share. */
+#ifndef SMI_PRINT_REGION_H
+#define SMI_PRINT_REGION_H
+
+#include "write/print.h"
+
+/* A tree, with its regions in the order in which they are printed. */
+struct smi_view {
+	struct smi_printer *printer;
+	const struct selfmon_result_tree *tree;
+	struct smi_tree_row *rows;
+	int wall;
+};
+
+static inline const struct selfmon_result_region *smi_view_region(const struct smi_view *view,
+								  size_t row)
+{
+	return &view->tree->regions[view->rows[row].region];
+}
+
+/* Adds a cell with a row's name, indented and marked. */
+void smi_view_name(const struct smi_view *view, size_t row);
+
+/* Adds a cell with a figure of one event of a region. */
+void smi_view_figure(const struct smi_view *view, const struct selfmon_result_region *region,
+		     size_t event, double value, bool in_noise);
+
+double smi_view_self_time(const struct smi_view *view, const struct selfmon_result_region *region);
+
+/* Each of these prints one section, unless it would be empty. */
+void smi_view_tails(const struct smi_view *view);
+void smi_view_slow_calls(const struct smi_view *view);
+void smi_view_imbalance(const struct smi_view *view, enum smi_spread_kind kind);
+
+#endif
