@@ -49,7 +49,7 @@ static const struct selfmon_result_band *next_band(const struct smi_tail *tail)
 
 bool smi_tail_find(struct smi_tail *tail, const struct selfmon_result_region *region, int wall)
 {
-	uint64_t covered = 0;
+	uint64_t covered = 0, left;
 
 	if (wall < 0 || region->calls < MIN_CALLS || !has_event(region, (size_t)wall))
 		return false;
@@ -63,12 +63,14 @@ bool smi_tail_find(struct smi_tail *tail, const struct selfmon_result_region *re
 				   .wall = (size_t)wall,
 				   .calls = (covered - 1) / TAIL_DIVISOR + 1 };
 	tail->rest_calls = covered - tail->calls;
-	for (uint64_t left = tail->calls; left; left -= tail->boundary_calls) {
+	left = tail->calls;
+	do {
 		tail->boundary = next_band(tail);
 		if (!tail->boundary)
 			return false;
 		tail->boundary_calls = smi_least(left, tail->boundary->calls);
-	}
+		left -= tail->boundary_calls;
+	} while (left);
 	return true;
 }
 

@@ -73,9 +73,8 @@ TEST(tail_shows_in_every_format_with_the_highest_percentile)
 	ROOT(result, { 9800, { 10 } }, { 100, { 10, 0, 0, 1 } }, { 95, { 50, 0, 0, 3 } },
 	     { 5, { 60, 0, 0, 3 } });
 	EXPECT(TEXT_OF(result, JSON), "\"p99\":10,\"p999\":50,",
-	       "\"tail\":{\"calls\":100,\"rest_calls\":9900,\"events\":{\"wall-time\":{\"mean\":50."
-	       "5,"
-	       "\"rest\":10},",
+	       "\"tail\":{\"calls\":100,\"rest_calls\":9900,\"events\":{",
+	       "{\"wall-time\":{\"mean\":50.5,\"rest\":10},",
 	       "\"page-faults\":{\"mean\":3,\"rest\":0.0101010101010101}",
 	       "\"explanation\":\"The slowest 1%");
 	EXPECT(TEXT_OF(result, TABLE), "p99    p99.9", "10.0 ns  50.0 ns  60.0 ns",

@@ -36,8 +36,14 @@
 			withText("#regions tr", "hash").click();
 			expect(text("#details h2") === "build \u203a hash", "the chosen region");
 			expect(all("#details figure").length === 3, "three distributions");
-			expect(all("#details .stands-out").length === 5, "the faults of slow calls");
-			expect(!text("#details").includes("had more"), "no conclusion from five calls");
+			expect(
+				all("#details .stands-out").length === 5,
+				"the faults of slow calls",
+			);
+			expect(
+				!text("#details").includes("had more"),
+				"no conclusion from five calls",
+			);
 			all("#regions .fold")[0].click();
 			expect(rows().length === 4, "a folded branch");
 			enter(all("#regions input")[0], "PROBE");
@@ -92,7 +98,10 @@
 		team() {
 			const box = (name) => share(withText("#regions .flame button", name));
 			expect(text("header").includes("6 threads"), "the true number of threads");
-			expect(withText("#regions tr", "solve").innerText.includes("> solve"), "a mark");
+			expect(
+				withText("#regions tr", "solve").innerText.includes("> solve"),
+				"a mark",
+			);
 			expect(text("#regions thead").includes("Abandoned"), "abandoned calls");
 			expect(
 				/\^9.00 ms \u00b11.2%.*60.0%.*\+33.3%/.test(
@@ -100,14 +109,20 @@
 				),
 				"a margin, a share and an imbalance",
 			);
-			expect(box("probe") === 60 && box("solve") === 80, "a child within its parent");
 			expect(
-				text("#details .explanation").includes("most of them took page faults"),
+				box("probe") === 60 && box("solve") === 80,
+				"a child within its parent",
+			);
+			expect(
+				text("#details .explanation").includes(
+					"most of them took page faults",
+				),
 				"the tail's sentence",
 			);
 			expect(text("#details").includes("p99.9"), "p99.9");
 			expect(
-				withText("#details figure", "Threads").querySelectorAll("rect").length === 3,
+				withText("#details figure", "Threads").querySelectorAll("rect")
+					.length === 3,
 				"a bar for each thread",
 			);
 		},

@@ -9,7 +9,9 @@ function measureCell(region, event, key, per = 1) {
 		key === "net" ? measure.in_noise : key === "self_net" && value <= measure.noise;
 	const shown = amount(value === null ? NaN : value / per, event);
 	const hasMargin = "low" in measure && (key === "sum" || key === "net") && value > 0;
-	const margin = hasMargin ? ` \u00b1${human((100 * (measure.margin ?? 0)) / value, "%")}` : "";
+	const margin = hasMargin
+		? ` \u00b1${human((100 * (measure.margin ?? 0)) / value, "%")}`
+		: "";
 	return figureCell(shown + margin, measure.status, inNoise);
 }
 
@@ -154,7 +156,10 @@ function processBars(index, column) {
 			name: processName(i),
 			host: process.host ?? "",
 			short: String(process.rank >= 0 ? process.rank : process.pid),
-			value: process.parts?.find((part) => part.region === index)?.values[column] ?? NaN,
+			value:
+				process.parts?.find((part) => part.region === index)?.values[
+					column
+				] ?? NaN,
 			order: process.rank >= 0 ? process.rank : i,
 		}))
 		.filter((bar) => bar.value >= 0)
@@ -205,8 +210,15 @@ function imbalance({ region, index }) {
 			plots,
 			!byProcess && !byThread && hint("Not counted."),
 			byProcess && imbalancePlot("Processes", bars, byProcess, event),
-			byHost && imbalancePlot("Hosts, per process", hostBars(bars), byHost, event),
-			byThread && imbalancePlot("Threads", threadBars(region, event), byThread, event),
+			byHost &&
+				imbalancePlot("Hosts, per process", hostBars(bars), byHost, event),
+			byThread &&
+				imbalancePlot(
+					"Threads",
+					threadBars(region, event),
+					byThread,
+					event,
+				),
 		);
 	}
 	draw(events.indexOf(wall));
@@ -233,7 +245,8 @@ function details(node) {
 		hint(
 			[
 				plural(region.calls, "call"),
-				"measured_calls" in region && `${grouped(region.measured_calls)} measured`,
+				"measured_calls" in region &&
+					`${grouped(region.measured_calls)} measured`,
 				region.items && plural(region.items, "item"),
 				region.open_calls && `${grouped(region.open_calls)} still running`,
 			]

@@ -66,7 +66,8 @@ function treeRow(node, view) {
 			region.name,
 		),
 		cell(grouped(region.calls)),
-		view.abandoned && cell(region.abandoned_calls > 0 && grouped(region.abandoned_calls)),
+		view.abandoned &&
+			cell(region.abandoned_calls > 0 && grouped(region.abandoned_calls)),
 		measureCell(region, wall, "net"),
 		measureCell(region, wall, "self_net"),
 		barCell(region.calls ? (100 * selfTime(region)) / view.allTime : NaN),
