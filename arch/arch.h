@@ -38,6 +38,13 @@
 	":\n.cfi_startproc\n" SMI_ARCH_FUNCTION_ENTRY body ".cfi_endproc\n.size " #name            \
 	", . - " #name "\n.popsection\n"
 
+/* The stack pointer of the caller of the function that this ends up in, after inlining. */
+#if defined(__clang__) && defined(__aarch64__)
+#define SMI_ARCH_CALLERS_STACK() ((uintptr_t)__builtin_sponentry())
+#else
+#define SMI_ARCH_CALLERS_STACK() ((uintptr_t)__builtin_dwarf_cfa())
+#endif
+
 /* Calls a function on another stack. Both ends of that stack are aligned to 16 bytes. */
 void smi_arch_call_on_stack(void (*function)(void), char *stack, size_t size);
 

@@ -78,6 +78,37 @@ SELFMON_BENCH(many, b)
 	}
 }
 
+SELFMON_BENCH(suspend_resume, b)
+{
+	struct selfmon_task *task = selfmon_task_begin("task");
+
+	SELFMON_LOOP(b) {
+		selfmon_task_suspend(task);
+		selfmon_task_resume(task);
+	}
+	selfmon_task_end(task);
+}
+
+SELFMON_BENCH(suspend_resume_nested, b)
+{
+	struct selfmon_task *task = selfmon_task_begin("task");
+
+	SELFMON_BEGIN("inner");
+	SELFMON_LOOP(b) {
+		selfmon_task_suspend(task);
+		selfmon_task_resume(task);
+	}
+	SELFMON_END("inner");
+	selfmon_task_end(task);
+}
+
+SELFMON_BENCH(task, b)
+{
+	SELFMON_LOOP(b) {
+		selfmon_task_end(selfmon_task_begin("task"));
+	}
+}
+
 SELFMON_BENCH(off, b)
 {
 	selfmon_regions_enable(false);
@@ -204,6 +235,9 @@ static void show_all(const struct selfmon_result *result)
 	     "two clock_gettime");
 	show("1,000 distinct regions", time_of(result, "many"), one, "one");
 	show("two threads at once", time_of(result, "nested/threads:2"), one, "one");
+	show("suspending and resuming a task", time_of(result, "suspend_resume"), one, "one");
+	show("  with a region open in it", time_of(result, "suspend_resume_nested"), one, "one");
+	show("beginning and ending a task", time_of(result, "task"), one, "one");
 	printf("%-34s %8.2f ns; by BEGIN and END %.2f ns\n", "switched off", time_of(result, "off"),
 	       time_of(result, "off_begin_end"));
 }

@@ -12,5 +12,6 @@
 #include <selfmon/region.h>
 #include <selfmon/report.h>
 #include <selfmon/result.h>
+#include <selfmon/task.h>
 
 #endif

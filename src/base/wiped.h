@@ -12,9 +12,9 @@
  * zeroed again, and keeps the rest. On failure it returns NULL and sets the last error.
  */
 SMI_SHARED void *smi_map_wiped(size_t bytes, size_t wiped_bytes);
-void smi_unmap_wiped(void *memory, size_t bytes);
+SMI_SHARED void smi_unmap_wiped(void *memory, size_t bytes);
 
-size_t smi_whole_pages(size_t bytes);
+SMI_SHARED size_t smi_whole_pages(size_t bytes);
 
 /* Returns *place, after filling it with such memory if it was NULL. Threads may race for it. */
 SMI_SHARED void *smi_map_wiped_once(void **place, size_t bytes);

@@ -25,11 +25,15 @@ struct smi_region_config {
 	bool is_clock[SMI_MAX_SLOTS]; /* keeps pace with wall time while the thread is on its CPU */
 	struct selfmon_opts opts;
 
-	const char *output; /* with its %p, %h and %r; NULL for stderr */
-	char *directory;    /* where a relative output path starts */
+	const char *output;    /* with its %p, %h and %r; NULL for stderr */
+	const char *directory; /* where a relative output path starts */
 	bool per_thread;
 	uint64_t interval_ns;
 	size_t trace_calls;
+	bool trace_last;        /* the trace keeps the last calls, not the first */
+	uint64_t trace_over_ns; /* it leaves out shorter calls */
+	double budget;          /* as a fraction of a thread's time; 0 measures every call */
+	bool no_signals;
 
 	const char *warnings[8]; /* about the environment; already printed on stderr */
 	size_t warning_count;
@@ -43,5 +47,6 @@ void smi_events_choose(const struct selfmon_event_list *list, bool by_default);
 /* Reads SELFMON_DISABLE alone. */
 void smi_config_load_switch(void);
 void smi_config_load(void);
+void smi_config_release(void);
 
 #endif

@@ -27,7 +27,8 @@ struct smi_samples {
 };
 
 /* The calls go through pointers in memory, as they do from another shared object. */
-static __typeof__(selfmon_site_begin) *volatile begin_call = selfmon_site_begin;
+static __typeof__(selfmon_scope_begin_) *volatile begin_call = selfmon_scope_begin_;
+static __typeof__(selfmon_site_begin) *volatile named_begin_call = selfmon_site_begin;
 static __typeof__(selfmon_scope_end) *volatile end_call = selfmon_scope_end;
 static __typeof__(selfmon_site_end) *volatile named_end_call = selfmon_site_end;
 static __typeof__(selfmon_region_end) *volatile text_end_call = selfmon_region_end;
@@ -41,17 +42,21 @@ static struct selfmon_site outer_site, inner_site;
 SMI_ALWAYS_INLINE void run_calls(bool by_name, bool by_text, struct smi_plan *to_spoil)
 {
 	static const char name[] = "self trial"; /* of a usual length */
-	struct selfmon_scope *outer = begin_call(&outer_site, "selfmon outer trial");
+	struct selfmon_scope *outer = named_begin_call(&outer_site, "selfmon outer trial"), scope;
 
 #pragma GCC unroll 4
 	for (int i = 0; i < NESTED; i++) {
-		struct selfmon_scope *inner = begin_call(by_text ? NULL : &inner_site, name);
+		struct selfmon_site *site = by_text ? NULL : &inner_site;
+		struct selfmon_scope *inner =
+			by_name ? named_begin_call(site, name)
+				: begin_call(site, &scope, name, __builtin_dwarf_cfa(),
+					     __builtin_return_address(0));
 
 		if (to_spoil)
 			smi_plan_spoil_registers(to_spoil);
-		if (by_name && by_text && SELFMON_MAY_END_())
+		if (by_name && by_text && selfmon_may_end_())
 			text_end_call(name);
-		else if (by_name && !by_text && SELFMON_MAY_END_())
+		else if (by_name && !by_text && selfmon_may_end_())
 			named_end_call(&inner_site, name);
 		else if (inner)
 			(*end_call_place)(inner);
@@ -140,15 +145,15 @@ static void measure(struct smi_recorder *recorder, enum smi_way way)
 {
 	size_t slots = smi_config.slots;
 	struct smi_samples *samples = recorder->samples;
-	const struct smi_node *outer;
+	struct smi_node *outer;
 
-	recorder->keep_slow = way == SMI_SLOW;
+	recorder->way = way;
 	smi_arm(recorder);
 	for (int i = 0; i < (way == SMI_SLOW ? 1 : WARM_UP); i++)
 		run_round(recorder->plan, way);
-	outer = smi_node_find(recorder, recorder->calibration, SMI_LOAD(outer_site.hash),
-			      SMI_LOAD(outer_site.id), "");
-	if (!outer)
+	outer = smi_node_find(recorder, recorder->calibration, SMI_LOAD(outer_site.id),
+			      &(struct smi_given){ .hash = SMI_LOAD(outer_site.hash) });
+	if (!outer || !outer->rest->next)
 		return;
 	for (size_t slot = 0; slot < slots; slot++)
 		samples[slot].count = 0;
@@ -160,6 +165,7 @@ static void measure(struct smi_recorder *recorder, enum smi_way way)
 		for (size_t slot = 0; slot < slots && samples[slot].count < FAST_ROUNDS; slot++)
 			add_sample(&samples[slot], totals_of(outer, slot));
 	}
+	outer->rest->next->gap = 0;
 	pthread_mutex_lock(&smi_recorders(false)->lock);
 	for (size_t slot = 0; slot < slots; slot++)
 		recorder->tracks[slot].costs[way] = cost_of(&samples[slot], slot, way);
@@ -198,8 +204,11 @@ void smi_calibrate(struct smi_recorder *recorder)
 		for (unsigned way = SMI_SLOW + 1; way--;)
 			measure(recorder, way);
 		measure_reread(recorder);
+		for (unsigned way = SMI_WEIGHTED; smi_config.budget > 0 && way < SMI_WAYS; way++)
+			measure(recorder, way);
 	}
 	recorder->calibrating = false;
-	SMI_STORE(recorder->at, recorder->root);
+	recorder->budget.random = smi_arch_ticks() ^ (uintptr_t)recorder;
+	recorder->budget.reviewed_ns = recorder->tracks[0].raw.value;
 	smi_hand_back(recorder, recorder->root);
 }

@@ -6,24 +6,22 @@
  */
 #include "region/names.h"
 
-#include <string.h>
-
 #include <selfmon/region.h>
 
 #include "base/arena.h"
 
 enum {
-	CHAINS = 4096
+	CHAINS = 4096,
+	LITERAL_RESERVE = 1 << 20
 };
 
 static const struct smi_name *chains[CHAINS];
 static struct smi_arena arena;
 static uint32_t last_id;
 
-uint32_t smi_name_hash(const char *text)
+static uint32_t hash_of(const char *text, size_t left)
 {
 	const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-	size_t left = strlen(text);
 	uint64_t hash = left, word;
 
 	for (; left >= sizeof(word); text += sizeof(word), left -= sizeof(word)) {
@@ -36,23 +34,52 @@ uint32_t smi_name_hash(const char *text)
 	return (uint32_t)((hash ^ word) * odd >> 32);
 }
 
-const struct smi_name *smi_name_intern(const char *text)
+struct smi_given smi_give(const char *text, size_t length)
 {
-	uint32_t hash = smi_name_hash(text);
-	const struct smi_name **chain = &chains[hash % CHAINS];
-	size_t length = strlen(text);
-	struct smi_name *added;
+	if (length == SMI_TO_ZERO || (!text && length)) {
+		text = text ? text : SMI_NULL_NAME;
+		length = strlen(text);
+	} else {
+		text = text ? text : "";
+		length = strnlen(text, length);
+	}
+	return (struct smi_given){ text, length, hash_of(text, length) };
+}
 
-	for (const struct smi_name *name = *chain; name; name = name->next)
-		if (name->hash == hash && !strcmp(name->text, text))
-			return name;
-	if (length > SELFMON_REGION_MAX_NAME || last_id == SELFMON_REGION_MAX_NAMES)
-		return NULL;
-	added = smi_arena_alloc(&arena, 1, sizeof(*added) + length + 1);
+static const struct smi_name *find(const struct smi_given *given)
+{
+	const struct smi_name *name =
+		__atomic_load_n(&chains[given->hash % CHAINS], __ATOMIC_ACQUIRE);
+
+	while (name && !(name->hash == given->hash && smi_name_is(name, given)))
+		name = name->next;
+	return name;
+}
+
+bool smi_name_fits(const struct smi_given *given, bool literal)
+{
+	uint32_t limit = SELFMON_REGION_MAX_NAMES + (literal ? LITERAL_RESERVE : 0);
+
+	return given->length <= SELFMON_REGION_MAX_NAME &&
+	       (SMI_LOAD(last_id) < limit || find(given));
+}
+
+const struct smi_name *smi_name_intern(const struct smi_given *given)
+{
+	const struct smi_name **chain = &chains[given->hash % CHAINS], *known = find(given);
+	struct smi_name *added =
+		known ? NULL : smi_arena_alloc(&arena, 1, sizeof(*added) + given->length + 1);
+
 	if (!added)
-		return NULL;
-	*added = (struct smi_name){ *chain, ++last_id, hash };
-	memcpy(added->text, text, length + 1);
+		return known;
+	SMI_STORE(last_id, last_id + 1);
+	*added = (struct smi_name){ *chain, last_id, given->hash, given->length };
+	memcpy(added->text, given->text, given->length);
 	__atomic_store_n(chain, added, __ATOMIC_RELEASE);
 	return added;
+}
+
+void smi_names_release(void)
+{
+	smi_arena_free(&arena);
 }

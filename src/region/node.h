@@ -3,11 +3,10 @@
  * A node holds the calls of one name under one parent, in one thread. Recursion makes new nodes, so
  * at most one call of a node is open, and the node holds that call's start too.
  *
- * A series is the sum, minimum, maximum and histogram of one value over the calls. A call is quiet
- * if the kernel did nothing to the thread during it: no context switch, page fault or tracepoint.
- * Its clocks then equal its wall time and its other software events are 0, so one series records
- * them all. Any other call is loud, and goes into one series for each slot. Hardware events have
- * one series for both kinds of call. A snapshot adds the two kinds together.
+ * A call is quiet if the kernel did nothing to the thread during it: no context switch, page fault
+ * or tracepoint. Its clocks then equal its wall time and its other software events are 0, so one
+ * series records them all. Any other call is loud, and goes into one series for each slot. Hardware
+ * events have one series for both kinds of call. A snapshot adds the two kinds together.
  */
 #ifndef SMI_REGION_NODE_H
 #define SMI_REGION_NODE_H
@@ -16,41 +15,32 @@
 
 #include "region/config.h"
 #include "region/names.h"
-#include "result/result.h"
+#include "region/series.h"
 
 #define SMI_QUIET 0 /* the series of the quiet calls' time */
 
-/* A quiet call ends within the clock's horizon, so this many rows of buckets are plenty. */
-#define SMI_QUIET_ROWS 36
-
 /*
- * This replaces the start time of a call that has turned loud, whose start is then in the slots. It
- * makes the call look too long for the fast path.
+ * The start of that series is the time at which a quiet call began, or else one of these. Each
+ * makes a call look too long for the fast path.
  */
-#define SMI_LOUD_START SMI_BIT(63)
+#define SMI_CLOSED (UINT64_MAX - 2) /* no call is open */
+#define SMI_LOUD (UINT64_MAX - 1)   /* the call's start is in the slots */
+#define SMI_UNMEASURED UINT64_MAX   /* the budget skips the call */
 
-/* A total that nested calls or items add to, and its value when the node's last call ended. */
-struct smi_running {
-	uint64_t now, settled;
-};
+/* The frame of a call that cannot be judged by the stack, and so is never taken for gone. */
+#define SMI_NO_FRAME UINTPTR_MAX
 
-struct smi_series {
-	uint64_t start;  /* raw: ticks, or a hardware count */
-	uint64_t **rows; /* of SMI_ROW_SIZE buckets each, the highest first; NULL until used */
-	/* a value from min to min + window changes only the sum and a bucket */
-	uint64_t min, window;
-	struct smi_running nested;
-	uint64_t sum;
-	uint64_t max;
+/* A count with its times, on the scale of a recorder's totals. */
+struct smi_total {
+	uint64_t value, enabled, running;
+	uint64_t failures; /* spans with a failed read at either end */
 };
 
 /* What only loud calls need. */
 struct smi_slot {
-	struct smi_total {
-		uint64_t value, enabled, running;
-		uint64_t failures; /* spans with a failed read at either end */
-	} start;                   /* on the scale of the recorder's totals */
+	struct smi_total start;
 	uint64_t enabled, running; /* summed over the calls */
+	struct smi_row *rows;
 	enum selfmon_status failure;
 };
 
@@ -62,33 +52,75 @@ struct smi_call {
 	uint64_t values[]; /* per slot */
 };
 
+/*
+ * What a node needs under a budget. A call's weight is the number of calls that it stands for. The
+ * sums cover only the measured calls whose weight w is above 1, and v is w * (w - 1).
+ */
+struct smi_sampling {
+	struct smi_node *next_active;
+	bool active;
+	uint32_t period;          /* one in so many calls is measured, on average */
+	uint64_t calls_at_review; /* all the node's calls until then */
+	double gap_scale;         /* turns the logarithm of a random number into a gap */
+	double calls, w, v;
+	struct smi_moments {
+		double x, wx, vx, vxx;
+	} slots[];
+};
+
 /* The part of a node that the fast path does not need. */
 struct smi_node_rest {
 	const struct smi_name *name;
+	struct smi_recorder *recorder;
 	struct smi_node *chain; /* in the recorder's hash table */
 	struct smi_node *next;  /* in order of creation */
-	size_t index;           /* in that order */
-	size_t depth;
+	uint32_t index;         /* in that order */
+	uint32_t depth;
 	uint64_t steps; /* as in the node, but guarding the fields below */
 	uint64_t loud_calls;
-	uint64_t slow_calls;   /* those that began on the slow path, and so cost more */
-	uint64_t start_ns;     /* of an open loud call */
-	uint64_t threshold_ns; /* a call this long is among the slowest */
-	bool slow;             /* of an open loud call */
-	bool by_name;          /* the slow path has seen its calls ended by name */
-	bool by_text;          /* its calls begin without a site, which means hashing the name */
+	uint64_t slow_calls;      /* those that began on the slow path, and so cost more */
+	uint64_t resumptions;     /* each costs about as much as a call */
+	uint64_t abandoned;       /* calls that were detached and have not ended */
+	uint64_t ended_elsewhere; /* by other threads, which add to this */
+	uint64_t threshold_ns;    /* a call this long is among the slowest */
+	struct smi_row *quiet_rows;
+	struct smi_sampling *sampling; /* NULL without a budget */
+	const void *function;          /* that has its scope, if that may be a coroutine */
+
+	/* These four are about the open call. */
+	struct smi_progress *carried; /* what it counted before its task was resumed */
+	uint64_t start_ns;            /* if it is loud */
+	uint32_t weight;
+	bool slow;
+
+	bool shared;  /* a call has overlapped another without nesting */
+	bool by_name; /* the slow path has seen its calls ended by name */
+	bool by_text; /* its calls begin without a site, which means hashing the name */
 	struct smi_slot slots[];
-	/* The slowest calls follow, and then the tables of rows that only loud calls use. */
+	/* The slowest calls follow. */
 };
 
 struct smi_node {
 	uint64_t id; /* of the name */
 	struct smi_node *parent;
-	uint64_t steps; /* twice the calls; odd while a call is being added */
-	struct smi_node_rest *rest;
-	struct smi_running items;
+	uint64_t steps;     /* twice the measured calls; odd while a call is being added */
 	uint64_t unsettled; /* not 0 if the open call has items or nested calls */
-	uint64_t padding;   /* to a cache line */
+	struct smi_node_rest *rest;
+
+	/*
+	 * Where the open call is. A scoped one has its variable, its stack pointer and its
+	 * function's return address here. Any other has the node's own scope, and its parent's
+	 * frame.
+	 */
+	struct selfmon_scope *scope;
+	uintptr_t frame;
+	const void *caller;
+
+	struct selfmon_scope own;
+	struct smi_running items;
+	int64_t gap;         /* the budget skips this many calls before it measures another */
+	uint64_t skipped;    /* calls that it has skipped */
+	uint64_t padding[2]; /* to a cache line */
 	struct smi_series
 		series[]; /* SMI_QUIET, slots from 1, and last the loud calls' wall time */
 };
@@ -119,6 +151,11 @@ static inline size_t smi_rest_bytes(void)
 	       SELFMON_RESULT_SLOWEST * smi_call_bytes();
 }
 
+static inline size_t smi_sampling_bytes(void)
+{
+	return sizeof(struct smi_sampling) + smi_config.slots * sizeof(struct smi_moments);
+}
+
 static inline struct smi_call *smi_call_at(void *calls, size_t index)
 {
 	return (struct smi_call *)((char *)calls + index * smi_call_bytes());
@@ -129,42 +166,35 @@ static inline struct smi_call *smi_slowest(struct smi_node_rest *rest, size_t in
 	return smi_call_at(&rest->slots[smi_config.slots], index);
 }
 
-static inline uint64_t **smi_series_row(const struct smi_series *series, size_t row)
+/* Returns SMI_CLOSED, SMI_LOUD, SMI_UNMEASURED or the start of a quiet call. */
+static inline uint64_t smi_state_of(const struct smi_node *node)
 {
-	return series->rows + (SMI_ROWS - 2) - row;
+	return node->series[SMI_QUIET].start;
 }
 
-/* Finds the row and place that smi_bucket_index() would give, in fewer instructions. */
-SMI_ALWAYS_INLINE uint64_t **smi_series_locate(const struct smi_series *series, uint64_t value,
-					       uint64_t *place)
+static inline void smi_set_state(struct smi_node *node, uint64_t state)
 {
-	int64_t zeros = __builtin_clzll(value | SMI_ROW_SIZE);
-	uint64_t aligned = value << zeros;
-
-	*place = (aligned >> (63 - SMI_ROW_BITS)) % SMI_ROW_SIZE;
-	return series->rows + (zeros + ((int64_t)aligned >> 63));
+	node->series[SMI_QUIET].start = state;
 }
 
-/*
- * Returns the bucket of a value, or NULL if the value is a new minimum or maximum or needs a new
- * row.
- */
-SMI_ALWAYS_INLINE uint64_t *smi_series_bucket(const struct smi_series *series, uint64_t value)
+/* Makes the open call end on the slow path. */
+static inline void smi_node_divert(struct smi_node *node)
 {
-	uint64_t place, *row;
-
-	if (SMI_UNLIKELY(value - series->min >= series->window))
-		return NULL;
-	row = *smi_series_locate(series, value, &place);
-	return SMI_LIKELY(row) ? &row[place] : NULL;
+	node->series[SMI_QUIET].window = 0;
+	node->unsettled = 1;
 }
 
-/* Adds a call's value to its own sum and to its parent's nested one. */
-static inline void smi_series_sum(struct smi_series *series, struct smi_series *parent,
-				  uint64_t value)
+/* Says where a call that is about to begin is. Returns its scope. */
+SMI_ALWAYS_INLINE struct selfmon_scope *smi_node_place(struct smi_node *node,
+						       struct selfmon_scope *scope, uintptr_t frame,
+						       const void *caller)
 {
-	series->sum += value;
-	parent->nested.now += value;
+	node->frame = scope ? frame : node->parent->frame;
+	if (scope) {
+		scope->node = node;
+		node->caller = caller;
+	}
+	return node->scope = scope ? scope : &node->own;
 }
 
 /*
@@ -185,6 +215,14 @@ static inline void smi_node_add_items(struct smi_node *node, uint64_t items)
 {
 	node->items.now += items;
 	node->unsettled |= items;
+}
+
+/* Makes a sequence number odd before a change, and even after it. */
+static inline void smi_step(uint64_t *steps)
+{
+	__asm__ volatile("" ::: "memory");
+	++*steps;
+	__asm__ volatile("" ::: "memory");
 }
 
 #endif

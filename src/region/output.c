@@ -1,94 +1,53 @@
 /* SPDX-License-Identifier: MIT */
-/* When and where a report is written: on demand, at an interval, and at exit. */
+/* Writing a report: on demand, at an interval, and at the end of the process. */
 #include "region/output.h"
 
-#include <sys/stat.h>
-#include <sys/utsname.h>
-#include <time.h>
-#include <unistd.h>
+#include <fcntl.h>
 
 #include "base/clock.h"
+#include "base/unload.h"
 #include "region/recorder.h"
 #include "write/write.h"
 
+enum {
+	LOCK_TRIES = 2000 /* a millisecond apart */
+};
+
 static pid_t first_pid;
 static uint64_t load_ns;
+static SMI_TLS bool is_reporting;
+static SMI_TLS void (*after_last_report)(void);
 
 /* A program may fork before its first region. */
 __attribute__((constructor(101))) static void note_process(void)
 {
 	first_pid = getpid();
 	load_ns = smi_clock_ns(CLOCK_MONOTONIC_RAW);
+	smi_signals_allow(load_ns);
 }
 
-static bool is_forked(void)
+bool smi_is_forked(void)
 {
 	return first_pid && getpid() != first_pid;
 }
 
 uint64_t smi_output_start_ns(void)
 {
-	return load_ns && !is_forked() ? load_ns : smi_clock_ns(CLOCK_MONOTONIC_RAW);
+	return load_ns && !smi_is_forked() ? load_ns : smi_clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
-/* Outside MPI a process is rank 0. Any other % stands for itself. Returns whether it had %p. */
-static bool expand(struct smi_text *out, const char *pattern, size_t length)
+/* A descriptor that is close-on-exec or read-only has only happened to get stderr's number. */
+static bool has_stderr(void)
 {
-	struct utsname system = { 0 };
-	int rank = selfmon_result_own_rank();
-	bool has_pid = false;
+	int fd = fileno(stderr);
 
-	uname(&system);
-	for (size_t i = 0; i < length; i++) {
-		int letter = pattern[i] == '%' && i + 1 < length ? pattern[i + 1] : 0;
-
-		if (letter == 'p')
-			smi_put_number(out, (uint64_t)getpid());
-		else if (letter == 'h')
-			smi_put(out, system.nodename);
-		else if (letter == 'r')
-			smi_putf(out, "%d", rank < 0 ? 0 : rank);
-		else
-			smi_put_char(out, pattern[i]);
-		has_pid |= letter == 'p';
-		i += letter && strchr("phr%", letter);
-	}
-	return has_pid;
+	return fd >= 0 && !fcntl(fd, F_GETFD) && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }
 
-/* Processes can share a terminal or a pipe, but not a file that is replaced. */
-static bool is_shared_stream(const char *path)
+static void complain(const char *text)
 {
-	struct stat file;
-
-	return !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/stderr") ||
-	       !strncmp(path, "/dev/fd/", 8) || (!stat(path, &file) && !S_ISREG(file.st_mode));
-}
-
-/* In a forked child, the pid goes before the extension. */
-static void make_path(struct smi_text *out, const char *directory, const char *pattern)
-{
-	const char *slash = strrchr(pattern, '/'), *dot = strrchr(slash ? slash : pattern, '.');
-	size_t stem = dot ? (size_t)(dot - pattern) : strlen(pattern);
-
-	if (directory)
-		smi_putf(out, "%s/", directory);
-	if (!expand(out, pattern, stem) && is_forked() && !is_shared_stream(pattern))
-		smi_putf(out, ".%d", (int)getpid());
-	expand(out, pattern + stem, strlen(pattern + stem));
-}
-
-static int save(const struct selfmon_result *result, const char *directory, const char *pattern)
-{
-	struct selfmon_report_opts opts = { .size = sizeof(opts),
-					    .per_thread = smi_config.per_thread };
-	struct smi_text path = { .arena = smi_result_arena(result) };
-	int error = selfmon_format_from_path(pattern, &opts.format);
-
-	make_path(&path, directory, pattern);
-	if (!error)
-		error = smi_result_check(result);
-	return error ? error : selfmon_report_save(result, smi_text_take(&path), &opts);
+	if (has_stderr())
+		smi_complain(text);
 }
 
 static int print(const struct selfmon_result *result)
@@ -97,28 +56,23 @@ static int print(const struct selfmon_result *result)
 					    .format = SELFMON_FORMAT_TABLE,
 					    .per_thread = smi_config.per_thread };
 
-	return selfmon_report_write(result, stderr, &opts);
+	return has_stderr() ? selfmon_report_write(result, stderr, &opts)
+			    : smi_path_save(result, smi_config.directory, "selfmon-%p.txt");
 }
-
-enum occasion {
-	ON_DEMAND,
-	AT_INTERVAL,
-	AT_EXIT
-};
 
 /* Writes a report. A failure that repeats at every interval is shown only the first time. */
 static int deliver(struct smi_recorders *process, const struct selfmon_result *result,
-		   enum occasion occasion)
+		   enum smi_occasion occasion)
 {
 	char reason[1100];
 	int error;
 
 	if (!smi_config.output)
 		return print(result);
-	error = save(result, smi_config.directory, smi_config.output);
-	if (error && !(occasion == AT_INTERVAL && process->failure_shown)) {
+	error = smi_path_save_output(result);
+	if (error && !(occasion == SMI_AT_INTERVAL && process->failure_shown)) {
 		snprintf(reason, sizeof(reason), "%s", selfmon_last_error());
-		smi_complain(reason);
+		complain(reason);
 		print(result);
 		smi_set_error(-error, "%s", reason);
 	}
@@ -126,154 +80,100 @@ static int deliver(struct smi_recorders *process, const struct selfmon_result *r
 	return error;
 }
 
-/* The lock keeps an older snapshot from replacing a newer one. */
-static int report(struct smi_recorders *process, const char *path, enum occasion occasion)
+static int write_report(struct smi_recorders *process, const char *path, enum smi_occasion occasion)
 {
 	struct selfmon_result *result;
-	int error;
+	int error = smi_snapshot(&result,
+				 (path || smi_config.output ? SMI_WITH_WARNINGS : 0) |
+					 (occasion == SMI_AT_THE_END ? SMI_COUNT_OPEN_CALLS : 0));
 
-	smi_config_load();
-	pthread_mutex_lock(&process->output_lock);
-	error = smi_snapshot(&result, path || smi_config.output);
-	if (error && occasion != ON_DEMAND)
-		smi_complain(selfmon_last_error());
+	if (error && occasion != SMI_ON_DEMAND)
+		complain(selfmon_last_error());
 	else if (!error && path)
-		error = save(result, NULL, path);
-	else if (!error && (occasion == ON_DEMAND || result->tree.count ||
-			    (result->unmatched_count && !is_forked())))
+		error = smi_path_save(result, NULL, path);
+	else if (!error && (occasion == SMI_ON_DEMAND || result->tree.count ||
+			    (result->unmatched_count && !smi_is_forked())))
 		error = deliver(process, result, occasion);
-	pthread_mutex_unlock(&process->output_lock);
 	selfmon_result_free(result);
 	return error;
 }
 
-int selfmon_regions_report(const char *path)
+/* The last report goes on without the lock if this thread has it, or if its holder is stuck. */
+static bool lock_output(pthread_mutex_t *lock, enum smi_occasion occasion, bool was_reporting)
 {
-	struct smi_recorders *process;
-	struct smi_aside aside;
-	int error;
-
-	smi_step_aside(&aside);
-	process = smi_recorders(true);
-	error = process ? report(process, path, ON_DEMAND) : -ENOMEM;
-	smi_step_back(&aside);
-	return error;
-}
-
-static struct timespec after(uint64_t wait_ns)
-{
-	uint64_t ns = smi_clock_ns(CLOCK_MONOTONIC) + wait_ns;
-
-	return (struct timespec){ (time_t)(ns / SMI_SECOND), (long)(ns % SMI_SECOND) };
-}
-
-/*
- * The reporter ends after the last thread that has regions, so that it does not keep the process
- * alive.
- */
-static void *run_reporter(void *argument)
-{
-	struct smi_recorders *process = argument;
-	struct smi_aside aside;
-	bool needed = true;
-
-	smi_step_aside(&aside);
-	pthread_setname_np(pthread_self(), "selfmon");
-	pthread_mutex_lock(&process->lock);
-	while (!process->exiting && (needed || process->live_count)) {
-		struct timespec deadline = after(smi_config.interval_ns);
-		uint64_t attaches;
-
-		while (!process->exiting &&
-		       !pthread_cond_timedwait(&process->wake, &process->lock, &deadline))
-			continue;
-		if (process->exiting)
-			break;
-		needed = process->live_count;
-		attaches = process->attaches;
-		pthread_mutex_unlock(&process->lock);
-		report(process, NULL, AT_INTERVAL);
-		pthread_mutex_lock(&process->lock);
-		needed |= attaches != process->attaches;
-	}
-	process->reporter_running = false;
-	pthread_mutex_unlock(&process->lock);
-	smi_step_back(&aside);
-	return NULL;
-}
-
-static void use_monotonic_clock(pthread_cond_t *condition)
-{
-	pthread_condattr_t attributes;
-
-	pthread_condattr_init(&attributes);
-	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-	pthread_cond_init(condition, &attributes);
-	pthread_condattr_destroy(&attributes);
-}
-
-/* The new thread inherits a mask with every signal blocked that can be sent to the process. */
-void smi_output_start_reporter(struct smi_recorders *process)
-{
-	pthread_t ended, started;
-	bool wanted, join;
-	int error;
-
-	if (!smi_config.interval_ns)
-		return;
-	pthread_mutex_lock(&process->lock);
-	process->attaches++;
-	wanted = !process->reporter_running && !process->exiting;
-	join = wanted && process->reporter_joinable;
-	ended = process->reporter;
-	if (wanted)
-		use_monotonic_clock(&process->wake);
-	error = wanted ? pthread_create(&started, NULL, run_reporter, process) : 0;
-	if (wanted) {
-		process->reporter_joinable = process->reporter_running = !error;
-		process->reporter = error ? ended : started;
-	}
-	pthread_mutex_unlock(&process->lock);
-	if (join)
-		pthread_join(ended, NULL);
-	if (error)
-		smi_complain("SELFMON_INTERVAL is ignored: cannot start a thread");
-}
-
-/* Waits for about a second at most. */
-static bool comes_free(pthread_mutex_t *lock)
-{
-	for (int tries = 0; tries < 1000; tries++) {
+	if (occasion != SMI_AT_THE_END)
+		return !pthread_mutex_lock(lock);
+	for (int tries = 0; tries < (was_reporting ? 1 : LOCK_TRIES); tries++) {
 		if (!pthread_mutex_trylock(lock))
-			return !pthread_mutex_unlock(lock);
+			return true;
 		usleep(1000);
 	}
 	return false;
 }
 
-/* It runs after the program's own destructors and atexit handlers, which may have regions. */
-__attribute__((destructor(101))) static void report_at_exit(void)
+/* The lock keeps an older snapshot from replacing a newer one. */
+int smi_report(const char *path, enum smi_occasion occasion)
 {
-	struct smi_recorders *process = smi_recorders(false);
-	struct smi_aside aside;
-	bool join, any;
+	struct smi_recorders *process = smi_recorders(true);
+	bool was_reporting = is_reporting, locked;
+	int error = 0;
 
 	if (!process)
+		return -ENOMEM;
+	smi_config_load();
+	is_reporting = true;
+	locked = lock_output(&process->output_lock, occasion, was_reporting);
+	if (path || !process->finished)
+		error = write_report(process, path, occasion);
+	process->finished |= occasion == SMI_AT_THE_END;
+	if (locked)
+		pthread_mutex_unlock(&process->output_lock);
+	is_reporting = was_reporting;
+	return error;
+}
+
+SMI_NOINLINE int selfmon_regions_report(const char *path)
+{
+	struct smi_aside aside;
+	int error;
+
+	smi_step_aside(&aside, SMI_ARCH_CALLERS_STACK());
+	error = smi_report(path, SMI_ON_DEMAND);
+	smi_step_back(&aside);
+	return error;
+}
+
+static void write_last_report(void)
+{
+	smi_report(NULL, SMI_AT_THE_END);
+	after_last_report();
+}
+
+/* The thread records nothing after this. */
+void smi_report_at_end(uintptr_t frame, void (*then)(void))
+{
+	struct smi_aside aside;
+
+	smi_step_aside(&aside, frame);
+	smi_write_stop_waiting();
+	after_last_report = then;
+	smi_run_with_stack(write_last_report);
+	smi_restore_cancellation(&aside.cancel_state);
+}
+
+/* It runs after the program's own destructors and atexit handlers, which may have regions. */
+SMI_AT_END static void report_at_exit(void)
+{
+	struct smi_recorders *process = smi_recorders(false);
+
+	smi_signals_yield();
+	if (process && !is_reporting)
+		smi_reporter_stop();
+	if (process && SMI_LOAD(process->pid))
+		smi_report_at_end(SMI_ARCH_CALLERS_STACK(), smi_signals_yield);
+	if (!smi_is_unloading())
 		return;
-	smi_step_aside(&aside);
-	/*
-	 * A signal handler may have called exit() while this thread held one of the locks.
-	 */
-	if (aside.reentered && !(comes_free(&process->lock) && comes_free(&process->output_lock)))
-		return;
-	pthread_mutex_lock(&process->lock);
-	process->exiting = true;
-	any = process->first;
-	join = process->reporter_joinable && !pthread_equal(process->reporter, pthread_self());
-	pthread_cond_signal(&process->wake);
-	pthread_mutex_unlock(&process->lock);
-	if (join)
-		pthread_join(process->reporter, NULL);
-	if (any)
-		report(process, NULL, AT_EXIT);
+	smi_recorders_release();
+	smi_names_release();
+	smi_config_release();
 }

@@ -1,44 +1,68 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Adding a call to its node in the cases that the fast path leaves: a new row of buckets, a new
- * minimum or maximum, one of the slowest calls, or an entry of the trace.
+ * Adding a call to its node in the cases that the fast path leaves: a loud call, a new row of
+ * buckets, a new minimum or maximum, one of the slowest calls, or an entry of the trace.
  */
-#include <string.h>
-
 #include "base/count.h"
-#include "region/recorder.h"
+#include "region/progress.h"
 
-enum {
-	/* A thread takes this many entries of the trace at once, so that threads seldom meet. */
-	TRACE_BLOCK = 32
-};
+__extension__ const struct smi_row smi_no_row = { .counts = { [0 ... SMI_ROW_SIZE - 1] =
+								      SMI_FULL_COUNT } };
 
-static void step(uint64_t *steps)
+/* There is room, as smi_has_row_room() was asked first. */
+static struct smi_row *get_row(struct smi_recorder *recorder, struct smi_row **list, unsigned index,
+			       size_t sums)
 {
-	SELFMON_HOT_BARRIER();
-	++*steps;
-	SELFMON_HOT_BARRIER();
+	struct smi_row *row = *list;
+
+	while (row && row->index != index)
+		row = row->next;
+	if (row)
+		return row;
+	row = smi_take_room(recorder, sizeof(*row) + sums * sizeof(*row->sums));
+	row->index = index;
+	row->next = *list;
+	__atomic_store_n(list, row, __ATOMIC_RELEASE);
+	return row;
 }
 
-static void distribute(struct smi_recorder *recorder, struct smi_series *series, uint64_t value)
+/* Adds a value to a histogram whose bands have so many sums. Returns those of the value's band. */
+static uint64_t *distribute(struct smi_recorder *recorder, struct smi_series *series,
+			    struct smi_row **list, uint64_t value, uint32_t weight, size_t sums)
 {
-	uint64_t place, **row = smi_series_locate(series, value, &place);
+	unsigned bucket = smi_bucket_index(value), index = bucket / SMI_ROW_SIZE;
+	unsigned place = bucket % SMI_ROW_SIZE, count;
+	struct smi_row **entry =
+		series->rows && index < SMI_TABLE_ROWS ? smi_series_row(series, index) : NULL;
+	struct smi_row *row = entry && *entry != &smi_no_row
+				      ? *entry
+				      : get_row(recorder, list, index, SMI_ROW_BANDS * sums);
 
-	if (!*row)
-		__atomic_store_n(row, smi_row_take(recorder), __ATOMIC_RELEASE);
-	series->min = value < series->min ? value : series->min;
-	series->max = value > series->max ? value : series->max;
-	series->window = series->max - series->min + 1;
-	(*row)[place]++;
+	if (entry)
+		*entry = row;
+	smi_series_widen(series, value);
+	series->window = smi_growth(series->min, smi_least(series->max, SMI_TABLE_LIMIT - 1) + 1);
+	count = row->counts[place] + weight;
+	if (count < SMI_FULL_COUNT) {
+		row->counts[place] = (uint16_t)count;
+	} else {
+		struct smi_row *wide = get_row(recorder, list, SMI_ROWS + index, SMI_ROW_SIZE);
+
+		smi_step(&recorder->moves);
+		row->counts[place] = 0;
+		wide->sums[place] += count;
+		smi_step(&recorder->moves);
+	}
+	return &row->sums[place / SMI_BAND_BUCKETS * sums];
 }
 
-static void write_call(struct smi_call *call, const struct smi_recorder *recorder,
-		       uint64_t start_ns, const uint64_t *values)
+void smi_call_write(struct smi_call *call, const struct smi_node *node, uint64_t start_ns,
+		    const uint64_t *values)
 {
 	call->start_ns = start_ns;
-	call->tid = (uint64_t)recorder->tid;
+	call->tid = (uint64_t)node->rest->recorder->tid;
 	memcpy(call->values, values, smi_config.slots * sizeof(*values));
-	__atomic_store_n(&call->name, recorder->at->rest->name, __ATOMIC_RELEASE);
+	__atomic_store_n(&call->name, node->rest->name, __ATOMIC_RELEASE);
 }
 
 static struct smi_call *least_slow(struct smi_node_rest *rest)
@@ -54,44 +78,16 @@ static struct smi_call *least_slow(struct smi_node_rest *rest)
 	return least;
 }
 
-static void keep_if_slow(struct smi_recorder *recorder, uint64_t start_ns, const uint64_t *values)
+static void keep_if_slow(struct smi_node *node, uint64_t start_ns, const uint64_t *values)
 {
-	struct smi_node_rest *rest = recorder->at->rest;
+	struct smi_node_rest *rest = node->rest;
 	struct smi_call *least;
 
 	if (values[0] < rest->threshold_ns)
 		return;
-	write_call(least_slow(rest), recorder, start_ns, values);
+	smi_call_write(least_slow(rest), node, start_ns, values);
 	least = least_slow(rest);
 	rest->threshold_ns = least->name ? least->values[0] + 1 : 0;
-}
-
-static bool take_trace_block(struct smi_recorder *recorder)
-{
-	struct smi_recorders *process = smi_recorders(false);
-	size_t size = process->trace ? smi_config.trace_calls : 0, first;
-
-	if (SMI_LOAD(process->trace_taken) >= size)
-		return false;
-	first = __atomic_fetch_add(&process->trace_taken, TRACE_BLOCK, __ATOMIC_RELAXED);
-	if (first >= size)
-		return false;
-	recorder->trace_next = smi_call_at(process->trace, first);
-	recorder->trace_left = size - first < TRACE_BLOCK ? size - first : TRACE_BLOCK;
-	return true;
-}
-
-static void trace(struct smi_recorder *recorder, uint64_t start_ns, const uint64_t *values)
-{
-	if (!smi_config.trace_calls || recorder->calibrating)
-		return;
-	if (!recorder->trace_left && !take_trace_block(recorder)) {
-		smi_drop(recorder, SMI_DROP_TRACE);
-		return;
-	}
-	write_call(recorder->trace_next, recorder, start_ns, values);
-	recorder->trace_next = smi_call_at(recorder->trace_next, 1);
-	recorder->trace_left--;
 }
 
 /*
@@ -100,17 +96,19 @@ static void trace(struct smi_recorder *recorder, uint64_t start_ns, const uint64
 static void narrow_window(struct smi_node *node)
 {
 	struct smi_series *quiet = &node->series[SMI_QUIET];
-	uint64_t plain =
-		smi_config.trace_calls ? 0 : smi_growth(quiet->min, node->rest->threshold_ns);
+	uint64_t limit = node->rest->threshold_ns;
 
-	quiet->window = plain < quiet->window ? plain : quiet->window;
+	if (smi_config.trace_calls)
+		limit = smi_least(limit, smi_config.trace_over_ns);
+	quiet->window = smi_least(smi_growth(quiet->min, limit), quiet->window);
 }
 
 void smi_record_quiet(struct smi_recorder *recorder)
 {
 	struct smi_node *node = recorder->at;
-	const uint64_t *edge = recorder->edge.values, start = node->series[SMI_QUIET].start;
-	uint64_t values[SMI_MAX_SLOTS], start_ns = smi_ticks_to_ns(&recorder->clock, start);
+	struct smi_node_rest *rest = node->rest;
+	const uint64_t *edge = recorder->edge.values, start = smi_state_of(node);
+	uint64_t values[SMI_MAX_SLOTS], start_ns = smi_ticks_to_ns(&recorder->clock, start), *band;
 	size_t slots = smi_config.slots, hardware = recorder->register_count;
 
 	values[0] = smi_span_ns(&recorder->clock, edge[0] - start);
@@ -118,73 +116,116 @@ void smi_record_quiet(struct smi_recorder *recorder)
 		values[slot] = slot <= hardware            ? edge[slot] - node->series[slot].start
 			       : smi_config.is_clock[slot] ? values[0]
 							   : 0;
-	step(&node->steps);
+	smi_step(&node->steps);
+	smi_set_state(node, SMI_CLOSED);
 	smi_node_settle(node, hardware + 1);
 	node->parent->unsettled = 1;
-	for (size_t i = 0; i < slots && i <= hardware; i++) {
+	band = distribute(recorder, node->series, &rest->quiet_rows, values[0], rest->weight,
+			  smi_config.hardware_count);
+	smi_series_sum(node->series, node->parent->series, values[0]);
+	for (size_t i = 1; i < slots && i <= hardware; i++) {
 		smi_series_sum(&node->series[i], &node->parent->series[i], values[i]);
-		distribute(recorder, &node->series[i], values[i]);
+		distribute(recorder, &node->series[i], &rest->slots[i].rows, values[i],
+			   rest->weight, 0);
+		band[i - 1] += values[i] * rest->weight;
 	}
-	step(&node->steps);
-	if (values[0] >= node->rest->threshold_ns) {
-		step(&node->rest->steps);
-		keep_if_slow(recorder, start_ns, values);
-		step(&node->rest->steps);
+	smi_step(&node->steps);
+	if (values[0] >= rest->threshold_ns || rest->weight > 1) {
+		smi_step(&rest->steps);
+		keep_if_slow(node, start_ns, values);
+		if (rest->weight > 1)
+			smi_sampling_add(rest->sampling, values, rest->weight);
+		smi_step(&rest->steps);
 	}
 	narrow_window(node);
-	trace(recorder, start_ns, values);
+	if (smi_config.trace_calls)
+		smi_trace(recorder, node, start_ns, values);
+}
+
+struct selfmon_count smi_add_part(const struct smi_track *track, struct smi_node *node, size_t slot,
+				  const struct smi_part *part)
+{
+	struct smi_slot *own = &node->rest->slots[slot];
+	struct selfmon_count span = { .value = part->total.value,
+				      .enabled_ns = part->total.enabled,
+				      .running_ns = part->total.running };
+
+	smi_count_scale(&span);
+	if (part->total.failures) {
+		span.status = smi_worse(track->failure, SELFMON_NOT_COUNTED);
+		own->failure = smi_worse(own->failure, span.status);
+	}
+	own->enabled += span.enabled_ns;
+	own->running += span.running_ns;
+	node->series[smi_series_of(slot)].sum += span.value;
+	return span;
 }
 
 /* A call that was counted only in part enters the distribution with its estimate. */
-static uint64_t add_slot(struct smi_recorder *recorder, struct smi_node *node, size_t slot)
+static void add_values(struct smi_recorder *recorder, struct smi_node *node,
+		       const struct smi_progress *call, uint64_t *values)
 {
-	const struct smi_track *track = &recorder->tracks[slot];
-	struct smi_slot *own = &node->rest->slots[slot];
-	size_t index = smi_series_of(slot);
-	bool failed = own->start.failures != track->total.failures;
-	uint64_t missed = smi_growth(own->start.enabled - own->start.running,
-				     track->total.enabled - track->total.running);
-	struct selfmon_count span = {
-		.value = smi_growth(own->start.value, track->total.value - track->late),
-		.running_ns = smi_growth(own->start.running, track->total.running),
-	};
+	uint64_t *band = NULL;
 
-	span.enabled_ns = span.running_ns + missed;
-	smi_count_scale(&span);
-	if (failed && track->failure > own->failure)
-		own->failure = track->failure;
-	own->enabled += span.enabled_ns;
-	own->running += span.running_ns;
-	smi_series_sum(&node->series[index], &node->parent->series[index], span.value);
-	if (failed || span.status == SELFMON_NOT_COUNTED)
-		return SELFMON_NO_VALUE;
-	distribute(recorder, &node->series[index], span.estimate);
-	return span.value;
+	for (size_t slot = 0; slot < smi_config.slots; slot++) {
+		struct selfmon_count span =
+			smi_add_part(&recorder->tracks[slot], node, slot, &call->parts[slot]);
+		uint64_t *own_band;
+
+		values[slot] = smi_has_value(span.status) ? span.value : SELFMON_NO_VALUE;
+		if (!smi_has_value(span.status))
+			continue;
+		own_band = distribute(recorder, &node->series[smi_series_of(slot)],
+				      &node->rest->slots[slot].rows, span.estimate, call->weight,
+				      slot ? 0 : smi_config.slots);
+		band = slot ? band : own_band;
+		if (band)
+			band[slot] += span.estimate * call->weight;
+	}
 }
 
-void smi_record_loud(struct smi_recorder *recorder)
+static void add_nested(struct smi_node *node, const struct smi_progress *call)
 {
-	struct smi_node *node = recorder->at;
+	smi_running_add(&node->items, call->items);
+	for (size_t slot = 0; slot < smi_config.slots; slot++)
+		smi_running_add(&node->series[smi_series_of(slot)].nested,
+				call->parts[slot].nested);
+}
+
+void smi_record(struct smi_recorder *recorder, struct smi_node *node, struct smi_progress *call)
+{
 	struct smi_node_rest *rest = node->rest;
 	const struct smi_track *wall = &recorder->tracks[0];
 	uint64_t values[SMI_MAX_SLOTS];
 
-	step(&rest->steps);
-	step(&node->steps);
-	smi_node_settle(node, smi_config.slots + 1);
-	node->parent->unsettled = 1;
-	values[0] = add_slot(recorder, node, 0);
-	for (size_t slot = 1; slot < smi_config.slots; slot++)
-		values[slot] = add_slot(recorder, node, slot);
+	smi_progress_spread(call);
+	if (!call->weight) {
+		add_nested(node, call);
+		node->skipped++;
+		return;
+	}
+	if (!smi_has_row_room(recorder)) {
+		/* The memory ran out earlier, and has not come back. */
+		smi_drop(recorder, SMI_DROP_LIMIT);
+		return;
+	}
+	smi_step(&rest->steps);
+	smi_step(&node->steps);
+	add_nested(node, call);
+	add_values(recorder, node, call, values);
 	rest->loud_calls++;
-	rest->slow_calls += rest->slow;
-	keep_if_slow(recorder, rest->start_ns, values);
-	step(&node->steps);
-	step(&rest->steps);
+	rest->slow_calls += call->slow;
+	rest->resumptions += call->resumptions;
+	keep_if_slow(node, call->start_ns, values);
+	if (call->weight > 1)
+		smi_sampling_add(rest->sampling, values, call->weight);
+	smi_step(&node->steps);
+	smi_step(&rest->steps);
 	/*
 	 * On a timeline a call has to enclose its children, so it includes the library's set-up
 	 * here.
 	 */
-	values[0] = smi_growth(rest->start_ns, wall->raw.value - wall->late);
-	trace(recorder, rest->start_ns, values);
+	values[0] = smi_growth(call->start_ns, wall->raw.value - wall->late);
+	if (smi_config.trace_calls)
+		smi_trace(recorder, node, call->start_ns, values);
 }

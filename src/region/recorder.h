@@ -4,8 +4,8 @@
  * while snapshots read it at any time. It outlives the thread, and a forked child finds all of it
  * zeroed.
  *
- * While the library works on a recorder it "holds" it, by setting current to NULL. A region in a
- * signal handler then finds it busy and is dropped.
+ * While the library works on a recorder it "holds" it. A region in a signal handler then finds it
+ * busy and is dropped.
  */
 #ifndef SMI_REGION_RECORDER_H
 #define SMI_REGION_RECORDER_H
@@ -13,29 +13,36 @@
 #include <pthread.h>
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "counter/counter.h"
 #include "region/node.h"
 
-#define SMI_OWN_NODES 5 /* three roots, and two for calibration */
-#define SMI_SPARE_ROWS 48
+#define SMI_OWN_NODES 6 /* four roots, and two for calibration */
 
-struct smi_recorder;
-
-/*
- * The plan is the recorder's own. The name is passed along only because that saves moving
- * registers.
- */
+/* The plan is the recorder's own. The scope gets the time of the begin. */
 #define SMI_BEGIN_PARAMETERS                                                                       \
-	__attribute__((unused)) struct smi_plan *plan, __attribute__((unused)) const char *name,   \
+	__attribute__((unused)) struct smi_plan *plan, struct selfmon_scope *scope,                \
 		struct smi_node *node, struct smi_recorder *recorder
 
 /*
  * These release the recorder. An end is given either a scope and no name; or a name, together with
- * its site or with the innermost node if that is known to match.
+ * its site or with the innermost node's scope if that is known to match.
  */
 typedef struct selfmon_scope *smi_begin_function(SMI_BEGIN_PARAMETERS);
 typedef void smi_end_function(void *key, const char *name, struct smi_recorder *recorder,
 			      struct smi_node *node, struct smi_plan *plan);
+
+/* A begin, as the program asked for it. The last three are 0 unless the call is scoped. */
+struct smi_request {
+	struct selfmon_site *site;
+	const char *text;
+	size_t length;
+	uint64_t items;
+	uintptr_t frame; /* the program's stack pointer */
+	struct selfmon_scope *scope;
+	uintptr_t top; /* of its stack frame */
+	const void *caller;
+};
 
 /* An edge is a begin or an end. This holds what the fast path had read at one when it gave up. */
 struct smi_edge {
@@ -49,11 +56,11 @@ struct smi_edge {
 };
 
 enum smi_drop {
-	SMI_DROP_UNENDED,
 	SMI_DROP_DEEP,
 	SMI_DROP_LIMIT,
 	SMI_DROP_REENTERED,
 	SMI_DROP_TRACE,
+	SMI_DROP_MISUSED,
 	SMI_DROP_KINDS
 };
 
@@ -65,6 +72,8 @@ enum smi_way {
 	SMI_BY_NAME_AND_TEXT,
 	SMI_SLOW,
 	SMI_AFTER_SWITCH, /* its end finds that the hardware counters have moved */
+	SMI_WEIGHTED,     /* measured as a sample, under a budget */
+	SMI_SKIPPED,
 	SMI_WAYS
 };
 
@@ -88,9 +97,23 @@ struct smi_track {
 	struct smi_cost costs[SMI_WAYS]; /* written under the lock of the process */
 };
 
+/* How a thread keeps within the budget. */
+struct smi_budget {
+	uint64_t random;
+	uint64_t reviewed_ns;
+	double credit_ns;        /* what the thread may still spend; negative if it has overspent */
+	size_t measured;         /* calls since the review */
+	struct smi_node *active; /* the nodes that have been called since, or are being sampled */
+	size_t active_count;
+};
+
 struct smi_recorder {
-	/* The innermost open region. It is NULL while the library holds the recorder. */
-	struct smi_node *current;
+	/*
+	 * While the recorder is free, this is the address of the innermost open region's node
+	 * plus 1. While it is held, it is the stack pointer of the code that called the library.
+	 */
+	uintptr_t gate;
+	struct smi_node *at; /* the innermost open region while the recorder is held */
 	smi_begin_function *begin;
 	/* may be NULL; here so that it loads together with either function */
 	struct smi_plan *plan;
@@ -100,34 +123,48 @@ struct smi_recorder {
 	struct smi_clock clock;  /* as of the last reading */
 	struct smi_watch watch;  /* of the software events, since the last reading */
 
-	struct selfmon_set *set;
-	size_t register_count; /* of the plan: all the hardware events, or none */
-	struct smi_node *at;   /* takes the place of current while the recorder is held */
+	/* These always measure. They are begin and end, unless there is a budget. */
+	smi_begin_function *measure_begin;
+	smi_end_function *measure_end;
+	struct smi_budget budget;
+
+	struct selfmon_set *set; /* changed under the lock of the process */
+	size_t register_count;   /* of the plan: all the hardware events, or none */
 	struct smi_edge edge;
-	bool armed;     /* begin and end point to the fast path */
-	bool keep_slow; /* stay on the slow path, to measure its cost */
+	bool armed;        /* the measuring functions are those of the fast path */
+	bool lacks_events; /* some could not be opened */
 	bool calibrating;
-	size_t skipped;                /* open calls that have no node */
+	enum smi_way way;              /* whose cost is being measured */
+	size_t too_deep;               /* open calls that are not scoped and have no node */
+	size_t end_length;             /* of the name that the present end was given */
 	const struct smi_node *missed; /* the call whose begin was last tried again */
 	uint64_t missed_steps;
-	int saved_errno;                                 /* the program's errno, while paused */
-	struct selfmon_count counts[SELFMON_MAX_EVENTS]; /* kept off the stack, which can fault */
-	struct smi_samples *samples;                     /* per slot, for calibration */
-	uint64_t stretch; /* smi_plan_stretch() at the last reading */
+	int saved_errno;              /* the program's errno, while paused */
+	struct selfmon_count *counts; /* per event; kept off the stack, which can fault */
+	struct smi_samples *samples;  /* per slot, for calibration */
+	uint64_t stretch;             /* smi_plan_stretch() at the last reading */
+	uintptr_t stack_top;          /* no frame of the thread's own stack is above this */
 
-	struct smi_node *root, *strays,
-		*calibration; /* of regions, unmatched ends and calibration */
+	/* The roots of regions, tasks, unmatched ends and calibration. */
+	struct smi_node *root, *tasks, *strays, *calibration;
 	struct smi_node *last;
 	size_t node_count;
 	struct smi_node **table;
 	size_t table_size;
-	/* What the fast path touches is packed tightly, so that many regions need few pages. */
+	uint64_t moves; /* a sequence number that guards the moving of counts to wide rows */
+
+	struct smi_progress *task; /* the one that runs */
+	struct smi_node *host;     /* the region that it runs in */
+	struct smi_progress *scratch, *owned, *unused;
+	struct smi_progress *returned;  /* other threads add to this list of unused ones */
+	struct smi_progress **detached; /* a hash table */
+	size_t detached_count;
+
+	struct smi_chunk *chunks;
 	struct smi_room {
-		char *next;
-		size_t bytes;
-	} node_room, row_room, other_room;
-	uint64_t *spare_rows, *last_spare_row;
-	size_t spare_row_count, row_count;
+		char *low, *high;
+	} rooms[2]; /* what is left of the last two chunks, the older first */
+	size_t mapped_bytes;
 
 	struct smi_call *trace_next;
 	size_t trace_left;
@@ -154,46 +191,83 @@ struct smi_recorders {
 	uint64_t unrecorded;  /* calls in threads that have no recorder */
 	void *trace;
 	size_t trace_taken;
+	pid_t pid;
 
 	pthread_mutex_t output_lock; /* is taken before the other, if both are */
+	bool failure_shown, finished;
+	unsigned own_name; /* 1 + the number of the name that its report has taken; see path.c */
+	uint64_t dying_ns; /* when a signal began to end it */
+
 	pthread_cond_t wake;
 	uint64_t attaches;
 	pthread_t reporter;
-	bool reporter_joinable, reporter_running, exiting, failure_shown;
+	bool reporter_joinable, reporter_running, exiting;
 };
 
 /* This is never NULL. A thread without a recorder points at a zeroed placeholder. */
 extern SMI_TLS struct smi_recorder *smi_recorder __attribute__((visibility("hidden")));
 
-static inline void smi_hand_back(struct smi_recorder *recorder, struct smi_node *current)
+static inline void smi_hand_back(struct smi_recorder *recorder, struct smi_node *innermost)
 {
 	SELFMON_HOT_BARRIER();
-	SMI_STORE(recorder->current, current);
+	SMI_STORE(recorder->gate, (uintptr_t)innermost + 1);
 }
 
-/*
- * Holds the recorder and returns the innermost region. Returns NULL if the recorder is busy or is a
- * placeholder.
- */
+/* Returns the innermost region, or NULL if the recorder is held or is a placeholder. */
+SMI_ALWAYS_INLINE struct smi_node *smi_innermost(const struct smi_recorder *recorder)
+{
+	uintptr_t gate = SMI_LOAD(recorder->gate);
+
+	if (SMI_UNLIKELY(!(gate & 1)))
+		return NULL;
+	/* This tells the compiler that the result is not NULL. */
+	if (gate == 1)
+		__builtin_unreachable();
+	return (struct smi_node *)(gate - 1);
+}
+
+SMI_ALWAYS_INLINE void smi_hold(struct smi_recorder *recorder, struct smi_node *innermost,
+				uintptr_t frame)
+{
+	recorder->at = innermost;
+	SELFMON_HOT_BARRIER();
+	SMI_STORE(recorder->gate, frame);
+	SELFMON_HOT_BARRIER();
+}
+
+/* Holds the recorder if smi_innermost() gives a region, and returns that. */
 SMI_ALWAYS_INLINE struct smi_node *smi_take(struct smi_recorder *recorder)
 {
-	struct smi_node *current = SMI_LOAD(recorder->current);
+	struct smi_node *innermost = smi_innermost(recorder);
 
-	if (SMI_LIKELY(current))
-		SMI_STORE(recorder->current, NULL);
-	SELFMON_HOT_BARRIER();
-	return current;
+	if (SMI_LIKELY(innermost))
+		smi_hold(recorder, innermost, SMI_ARCH_CALLERS_STACK());
+	return innermost;
+}
+
+/* Returns the open region around another. A task is inside the region that it runs in. */
+static inline struct smi_node *smi_enclosing(const struct smi_recorder *recorder,
+					     const struct smi_node *node)
+{
+	return node->parent == recorder->tasks ? recorder->host : node->parent;
+}
+
+/* Whether a node stands for calls that nest: it is neither a root nor a task. */
+static inline bool smi_is_plain(const struct smi_recorder *recorder, const struct smi_node *node)
+{
+	return node->parent && node->parent != recorder->tasks;
+}
+
+/* Whether the open call of a node is quiet up to the edge. */
+static inline bool smi_is_quiet(const struct smi_recorder *recorder, const struct smi_node *node)
+{
+	return recorder->edge.kind == SMI_EDGE_QUIET && smi_state_of(node) < SMI_CLOSED &&
+	       recorder->edge.values[0] - smi_state_of(node) < recorder->clock.horizon;
 }
 
 static inline void smi_drop(struct smi_recorder *recorder, enum smi_drop kind)
 {
 	SMI_STORE(recorder->dropped[kind], SMI_LOAD(recorder->dropped[kind]) + 1);
-}
-
-static inline bool smi_has_room(const struct smi_recorder *recorder, const struct smi_node *parent)
-{
-	return parent->rest->depth < SELFMON_RESULT_MAX_DEPTH &&
-	       recorder->node_count < SMI_OWN_NODES + SELFMON_REGION_MAX_PATHS;
 }
 
 /* events.c */
@@ -208,46 +282,86 @@ void smi_events_close(struct selfmon_set *set);
  * has run out.
  */
 struct smi_recorders *smi_recorders(bool create);
-/* Gives the calling thread a recorder if it has none. Returns whether there is a new one. */
-bool smi_attach(void);
+/*
+ * Holds the calling thread's recorder and returns it. With may_attach, a thread that has none gets
+ * one. Returns NULL if there is none, or if this is a signal handler that has interrupted the
+ * library.
+ */
+struct smi_recorder *smi_acquire(uintptr_t frame, bool may_attach);
 /* Whether the library is in the middle of something in this thread. */
 bool smi_is_at_work(void);
 /*
  * Between smi_step_aside() and smi_step_back(), the thread records no regions, its counts are
- * charged to none, and it cannot be cancelled.
+ * charged to none, and it cannot be cancelled. frame is the program's stack pointer.
  */
 struct smi_aside {
 	struct smi_recorder *recorder;
 	bool held;
-	bool reentered; /* the library was already at work in this thread */
 	int cancel_state;
 };
-void smi_step_aside(struct smi_aside *aside);
+void smi_step_aside(struct smi_aside *aside, uintptr_t frame);
 void smi_step_back(const struct smi_aside *aside);
+/* Returns the recorder that this thread has paused by stepping aside, or NULL. */
+const struct smi_recorder *smi_paused_recorder(void);
+/* Gives back all counters and memory, when the library is unloaded. */
+void smi_recorders_release(void);
 
-/*
- * stack.c. Runs a function with enough stack, or not at all if there is no memory. Block signals
- * first.
- */
+/* stack.c. Runs a function on a stack of its own, or not at all if there is no memory. */
 void smi_run_with_stack(void (*function)(void));
+
+/* frames.c */
+/* Returns the upper end of the calling thread's own stack. */
+uintptr_t smi_stack_top(void);
+/* Whether the variable of a scoped call has been overwritten or unmapped. It is a system call. */
+bool smi_scope_is_gone(const struct selfmon_scope *scope, const struct smi_node *node);
+/*
+ * Detaches the open calls whose frames are gone, as a request shows. With thorough, it also makes
+ * system calls to look at their variables.
+ */
+void smi_leave_gone_frames(struct smi_recorder *recorder, const struct smi_request *request,
+			   bool thorough);
+/* Takes over a recorder whose holder was left by longjmp. Returns false if it may still be there.
+ */
+bool smi_recover(struct smi_recorder *recorder, uintptr_t frame);
+
+/* memory.c. All memory is zeroed and faulted in. */
+/* Maps a recorder that has no nodes. */
+struct smi_recorder *smi_recorder_map(void);
+void smi_recorder_unmap(struct smi_recorder *recorder);
+/* Takes memory from the room that is left. Returns NULL if that is too little. */
+void *smi_take_room(struct smi_recorder *recorder, size_t bytes);
+/* These may map more, and so need the recorder to be paused. Hot memory is packed together. */
+void *smi_allocate(struct smi_recorder *recorder, size_t bytes);
+void *smi_allocate_hot(struct smi_recorder *recorder, size_t bytes);
+/* Whether there is room for all the rows that one call might need. */
+bool smi_has_row_room(const struct smi_recorder *recorder);
+/* Makes sure of room for the rows of many calls. */
+bool smi_reserve_rows(struct smi_recorder *recorder);
 
 /* tree.c */
 struct smi_recorder *smi_recorder_new(void);
-/*
- * Returns memory that is zeroed and faulted in. Like all that makes nodes, it needs the recorder to
- * be paused.
- */
-void *smi_allocate(struct smi_recorder *recorder, size_t bytes);
 /* Finds a node by its name's ID, or by the text if the ID is 0. */
 struct smi_node *smi_node_find(const struct smi_recorder *recorder, const struct smi_node *parent,
-			       uint32_t hash, uint32_t id, const char *text);
-/* Finds or makes a node, and fills in the site if there is one. NULL past a limit. */
+			       uint32_t id, const struct smi_given *name);
+static inline bool smi_tree_is_full(const struct smi_recorder *recorder)
+{
+	return recorder->node_count >= SMI_OWN_NODES + SELFMON_REGION_MAX_PATHS;
+}
+/*
+ * Finds or makes a node, whatever the limits. It may pause the recorder, which uses up the edge.
+ * Returns NULL without memory, or if the parent is NULL.
+ */
 struct smi_node *smi_node_get(struct smi_recorder *recorder, struct smi_node *parent,
-			      struct selfmon_site *site, const char *text);
+			      const struct smi_given *name);
+/* Whether a new node would keep within the limits on names and paths. */
+bool smi_node_fits(const struct smi_recorder *recorder, const struct smi_given *name, bool literal);
+/* Returns the node under "(overflow)" that takes the calls of a name. */
+struct smi_node *smi_overflow_node(struct smi_recorder *recorder, const struct smi_given *name,
+				   bool literal);
+/* Returns the node of a name that is known, or else its node under "(overflow)". */
+struct smi_node *smi_node_within_limits(struct smi_recorder *recorder, struct smi_node *parent,
+					const struct smi_name *name);
 void smi_site_fill(struct selfmon_site *site, const struct smi_name *name);
-/* Makes sure of so many spare rows. */
-bool smi_rows_reserve(struct smi_recorder *recorder, size_t count);
-uint64_t *smi_row_take(struct smi_recorder *recorder);
 
 /* fast.c */
 /* Chooses the functions for a thread whose plan and watch are valid. */
@@ -260,30 +374,49 @@ void smi_fast_peek(struct smi_recorder *recorder);
  */
 bool smi_fast_read(const struct smi_recorder *recorder, uint64_t *values);
 
-/* slow.c */
-#define SMI_NULL_NAME "(null)"
+/* begin.c */
+/* The scope of a call that is not scoped and has no node. */
+extern struct selfmon_scope smi_deep_scope __attribute__((visibility("hidden")));
+smi_begin_function smi_begin_slow, smi_begin_missed;
+/* Begins any call. The recorder is not held yet. */
+struct selfmon_scope *smi_begin(const struct smi_request *request);
+
+/* end.c */
 /* The site of an end that has none. It stays empty. */
 extern struct selfmon_site smi_no_site __attribute__((visibility("hidden")));
-smi_begin_function smi_begin_slow, smi_begin_missed;
 smi_end_function smi_end_slow;
-void smi_end_missed(void *key, const char *name, struct smi_recorder *recorder,
-		    struct smi_node *node);
-void smi_finish_slow(void *key, const char *name, struct smi_recorder *recorder,
-		     struct smi_node *node);
-struct selfmon_scope *smi_begin_lookup(struct selfmon_site *site, const char *name, uint64_t items,
-				       struct smi_recorder *recorder, struct smi_node *parent);
-/* Drops the open calls inside a node. */
-void smi_unwind(struct smi_recorder *recorder, const struct smi_node *node);
+void smi_end_missed(void *key, const char *name, struct smi_recorder *recorder);
+/* Ends the open call of a node, and detaches any inside it. The recorder stays held. */
+void smi_end_call(struct smi_recorder *recorder, struct smi_node *node);
+/* Ends a call at the edge, or at a new reading if there is no edge. */
+void smi_finish_slow(void *key, const char *name, struct smi_recorder *recorder);
+
+/* budget.c */
+smi_begin_function smi_begin_budgeted;
+smi_end_function smi_end_budgeted;
+/* Adds a call whose weight is above 1 to the sums that the estimates are made from. */
+void smi_sampling_add(struct smi_sampling *sampling, const uint64_t *values, uint32_t weight);
+
+/* signals.c. Installs the handlers that leave a report, if it is time. */
+void smi_signals_consider(uint64_t now_ns);
 
 /* totals.c */
 /* Reads the counters and brings the totals up to date. Every open call becomes loud. */
 void smi_totals_update(struct smi_recorder *recorder);
+/* Returns the totals of a slot at the start of a node's open call. */
+struct smi_total smi_start_total(const struct smi_recorder *recorder, const struct smi_node *node,
+				 size_t slot);
+/* Adds the span from a track's last reading to a new one to a total. */
+void smi_total_advance(struct smi_total *total, const struct smi_track *track,
+		       const struct selfmon_count *count);
 /* Fills the edge after the plan has become invalid. smi_totals_update() has to follow. */
 void smi_reread_edge(struct smi_recorder *recorder);
 /* Charges to no region what the hardware events have counted since the last update. */
 void smi_skip_own_work(struct smi_recorder *recorder);
 /* Nothing between these two is charged to any region. The first uses the edge, if there is one. */
 void smi_pause(struct smi_recorder *recorder);
+/* Pauses at a new edge. */
+void smi_pause_now(struct smi_recorder *recorder);
 void smi_resume(struct smi_recorder *recorder);
 /* Chooses between the fast and the slow path. */
 void smi_arm(struct smi_recorder *recorder);
@@ -302,9 +435,14 @@ SMI_ALWAYS_INLINE uint64_t smi_span_ns(const struct smi_clock *clock, uint64_t t
 	return ticks * clock->rate >> (32 + SMI_CLOCK_SHIFT);
 }
 
-/* record.c: these add the call of recorder->at, which needs a spare row for each slot. */
+/* record.c. Adds the quiet call of recorder->at, and closes it. */
 void smi_record_quiet(struct smi_recorder *recorder);
-void smi_record_loud(struct smi_recorder *recorder);
+void smi_call_write(struct smi_call *call, const struct smi_node *node, uint64_t start_ns,
+		    const uint64_t *values);
+
+/* trace.c */
+void smi_trace(struct smi_recorder *recorder, const struct smi_node *node, uint64_t start_ns,
+	       const uint64_t *values);
 
 /* cost.c */
 void smi_calibrate(struct smi_recorder *recorder);

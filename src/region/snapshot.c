@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Gathers the recorders of the process into a result. */
-#include <string.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "base/count.h"
@@ -9,23 +9,31 @@
 #include "region/copy.h"
 #include "region/output.h"
 #include "result/result.h"
+#include "write/write.h"
+
+/* A report names the budget if measuring took more than this share of a thread's time. */
+#define DEAR_SHARE 0.1
 
 static const char *const drop_names[SMI_DROP_KINDS] = {
-	[SMI_DROP_UNENDED] = "calls that were never ended",
 	[SMI_DROP_DEEP] = "calls nested too deep",
-	[SMI_DROP_LIMIT] = "calls past the limits on names, paths or memory",
+	[SMI_DROP_LIMIT] = "calls for which there was no room",
 	[SMI_DROP_REENTERED] = "calls in a signal handler that interrupted selfmon",
 	[SMI_DROP_TRACE] = "calls from the trace, which is full (raise SELFMON_TRACE)",
+	[SMI_DROP_MISUSED] = "uses of a task that was running on another thread",
 };
 
 struct snapshot {
 	struct smi_copy copy;
-	struct smi_track tracks[SMI_MAX_SLOTS];
+	const struct smi_recorder *paused; /* the calling thread's, whose totals are up to date */
+	struct selfmon_count readings[SELFMON_MAX_EVENTS];
+	struct selfmon_result_band bands[2 * SMI_ROWS * SMI_ROW_BANDS];
 	enum selfmon_status absent[SMI_MAX_SLOTS]; /* in any thread */
 	uint64_t counts[SMI_BUCKETS];
 	uint64_t dropped[SMI_DROP_KINDS];
-	uint32_t *stray_places; /* for each name's ID, its place in unmatched, counted from 1 */
-	bool uncalibrated[SMI_MAX_SLOTS];
+	struct smi_index strays; /* places in unmatched */
+	double overhead_ns, most_overhead_ns;
+	uint64_t skipped_calls, abandoned_calls;
+	bool crossed_threads, uncalibrated[SMI_MAX_SLOTS];
 };
 
 /* Default hardware events that no thread counts get one line, and no columns. */
@@ -34,12 +42,13 @@ static void add_events(struct snapshot *snapshot, struct smi_recorders *process)
 	struct selfmon_result *result = snapshot->copy.result;
 	const char *left_out = smi_config.left_out;
 
-	pthread_mutex_lock(&process->lock);
-	if (process->left_out && !process->has_hardware) {
-		left_out = process->left_out;
-		snapshot->copy.omitted = smi_config.hardware_count;
+	{
+		SMI_LOCKED(&process->lock);
+		if (process->left_out && !process->has_hardware) {
+			left_out = process->left_out;
+			snapshot->copy.omitted = smi_config.hardware_count;
+		}
 	}
-	pthread_mutex_unlock(&process->lock);
 	if (left_out)
 		selfmon_result_add_note(result,
 					"Hardware events are left out, as %s; "
@@ -61,75 +70,79 @@ static void add_events(struct snapshot *snapshot, struct smi_recorders *process)
 	}
 }
 
-/* The lock is held only for this, and nothing is allocated under it. */
-static const struct smi_recorder *take_facts(struct snapshot *snapshot,
-					     struct smi_recorders *process,
-					     const struct smi_recorder *previous,
-					     struct smi_recorder *facts)
+/* The tracks change only while their thread holds the recorder. */
+static void copy_tracks(struct smi_recorder *facts, const struct smi_recorder *recorder,
+			bool settled)
 {
-	const struct smi_recorder *recorder;
+	const uint64_t *last_reading = &recorder->tracks[0].raw.value;
+	int tries = 0;
 
-	pthread_mutex_lock(&process->lock);
-	snapshot->copy.start_ns = process->start_ns;
-	recorder = previous ? previous->next : process->first;
-	for (size_t slot = 0; recorder && slot < smi_config.slots; slot++) {
-		const struct smi_track *track = &recorder->tracks[slot];
+	do {
+		smi_copy_words(facts->tracks, recorder->tracks,
+			       smi_config.slots * sizeof(*facts->tracks));
+		smi_copy_words(&facts->clock, &recorder->clock, sizeof(facts->clock));
+		smi_arch_fence();
+	} while (settled &&
+		 (!smi_innermost(recorder) ||
+		  smi_steps_at(last_reading) != facts->tracks[0].raw.value) &&
+		 smi_try_again(tries++));
+}
 
-		snapshot->tracks[slot] = (struct smi_track){ .absent = track->absent,
-							     .ringed = track->ringed,
-							     .reason = track->reason };
-		memcpy(snapshot->tracks[slot].costs, track->costs, sizeof(track->costs));
-	}
-	if (recorder) {
-		facts->tid = recorder->tid;
-		facts->threads = recorder->threads;
-		facts->retired = recorder->retired;
-		memcpy(facts->name, recorder->name, sizeof(facts->name));
-	}
-	pthread_mutex_unlock(&process->lock);
-	return recorder;
+/* Moves on to the next recorder. The lock is held only for this, and nothing is allocated under it.
+ */
+static bool take_facts(struct snapshot *snapshot, struct smi_recorders *process)
+{
+	SMI_LOCKED(&process->lock);
+	struct smi_copy *copy = &snapshot->copy;
+	const struct smi_recorder *recorder =
+		copy->recorder ? copy->recorder->next : process->first;
+	struct smi_recorder *facts = copy->facts;
+	bool is_paused = recorder && (recorder == snapshot->paused || recorder->retired);
+
+	copy->start_ns = process->start_ns;
+	if (!recorder)
+		return false;
+	copy->recorder = recorder;
+	copy_tracks(facts, recorder, copy->counts_open_calls && !is_paused);
+	facts->tid = recorder->tid;
+	facts->threads = recorder->threads;
+	facts->retired = recorder->retired;
+	memcpy(facts->name, recorder->name, sizeof(facts->name));
+	if (copy->counts_open_calls)
+		smi_copy_read_now(copy, snapshot->readings, is_paused);
+	return true;
 }
 
 static void name_thread(struct selfmon_result *result, struct selfmon_result_thread *thread,
 			const struct smi_recorder *facts)
 {
 	char name[sizeof(facts->name) + 1];
+	bool is_live = !facts->retired && smi_sysfs_read(name, sizeof(name),
+							 "/proc/self/task/%d/comm", facts->tid) > 0;
 
 	thread->tid = facts->tid;
-	if (facts->threads > 1)
-		thread->name = selfmon_result_printf(result, "%s and %u earlier threads",
-						     facts->name, facts->threads - 1);
-	else if (!facts->retired &&
-		 smi_sysfs_read(name, sizeof(name), "/proc/self/task/%d/comm", facts->tid) > 0)
-		thread->name = selfmon_result_copy(result, name);
-	else
-		thread->name = selfmon_result_copy(result, facts->name);
+	thread->earlier_threads = facts->threads - 1;
+	thread->name = selfmon_result_copy(result, is_live ? name : facts->name);
 }
 
 static void add_stray(struct snapshot *snapshot, const struct smi_node *node)
 {
 	struct selfmon_result *result = snapshot->copy.result;
-	struct selfmon_result_tally *tally;
-	uint64_t steps;
+	size_t place = smi_index_place(&snapshot->strays, node->id, NULL, result->unmatched_count);
 
-	if (!snapshot->stray_places)
-		snapshot->stray_places = selfmon_result_alloc(result, SELFMON_REGION_MAX_NAMES + 1,
-							      sizeof(uint32_t));
-	if (!snapshot->stray_places)
+	if (place == SMI_INDEX_FAILED)
+		smi_result_fail(result);
+	if (place == result->unmatched_count)
+		SELFMON_RESULT_APPEND(result, result->unmatched, result->unmatched_count);
+	if (place >= result->unmatched_count)
 		return;
-	if (!snapshot->stray_places[node->id]) {
-		tally = SELFMON_RESULT_APPEND(result, result->unmatched, result->unmatched_count);
-		if (!tally)
-			return;
-		tally->name = selfmon_result_copy(result, node->rest->name->text);
-		snapshot->stray_places[node->id] = (uint32_t)result->unmatched_count;
-	}
-	smi_copy_words(&steps, &node->steps, sizeof(steps));
-	result->unmatched[snapshot->stray_places[node->id] - 1].count += steps / 2;
+	result->unmatched[place].name = node->rest->name->text;
+	result->unmatched[place].count += smi_steps_at(&node->steps) / 2;
 }
 
-static void add_thread(struct snapshot *snapshot, const struct smi_recorder *facts)
+static void add_thread(struct snapshot *snapshot)
 {
+	const struct smi_recorder *facts = snapshot->copy.facts;
 	const struct smi_recorder *recorder = snapshot->copy.recorder;
 	struct selfmon_result *result = snapshot->copy.result;
 	struct selfmon_result_thread *thread =
@@ -138,15 +151,24 @@ static void add_thread(struct snapshot *snapshot, const struct smi_recorder *fac
 	if (!thread)
 		return;
 	name_thread(result, thread, facts);
+	snapshot->copy.overhead_ns = 0;
 	smi_copy_tree(&snapshot->copy, &thread->tree);
+	snapshot->overhead_ns += snapshot->copy.overhead_ns;
+	snapshot->most_overhead_ns = fmax(snapshot->most_overhead_ns, snapshot->copy.overhead_ns);
+	for (size_t i = 0; i < thread->tree.count; i++) {
+		snapshot->skipped_calls += thread->tree.regions[i].skipped_calls;
+		snapshot->abandoned_calls += thread->tree.regions[i].abandoned_calls;
+	}
 	for (const struct smi_node *node = recorder->root; node;
-	     node = __atomic_load_n(&node->rest->next, __ATOMIC_ACQUIRE))
+	     node = __atomic_load_n(&node->rest->next, __ATOMIC_ACQUIRE)) {
 		if (node->parent == recorder->strays)
 			add_stray(snapshot, node);
+		snapshot->crossed_threads |= SMI_LOAD(node->rest->ended_elsewhere) != 0;
+	}
 	for (size_t kind = 0; kind < SMI_DROP_KINDS; kind++)
 		snapshot->dropped[kind] += SMI_LOAD(recorder->dropped[kind]);
 	for (size_t i = 0; i < result->event_count; i++) {
-		const struct smi_track *track = &snapshot->tracks[smi_slot_at(&snapshot->copy, i)];
+		const struct smi_track *track = &facts->tracks[smi_slot_at(&snapshot->copy, i)];
 
 		snapshot->absent[i] = smi_worse(snapshot->absent[i], track->absent);
 		snapshot->uncalibrated[i] |= thread->tree.count && !track->costs[SMI_SLOW].known;
@@ -155,24 +177,35 @@ static void add_thread(struct snapshot *snapshot, const struct smi_recorder *fac
 	}
 }
 
+/* The calls that are still open may be in the result already. */
 static void add_trace(struct snapshot *snapshot, struct smi_recorders *process)
 {
 	struct selfmon_result *result = snapshot->copy.result;
-	size_t count = SMI_LOAD(process->trace_taken);
+	size_t taken = SMI_LOAD(process->trace_taken),
+	       count = smi_least(taken, smi_config.trace_calls);
+	uint64_t words[sizeof(struct smi_call) / sizeof(uint64_t) + SMI_MAX_SLOTS];
+	const struct smi_call *seen = (const void *)words;
 
-	count = count < smi_config.trace_calls ? count : smi_config.trace_calls;
-	result->trace = count ? selfmon_result_alloc(result, count, sizeof(*result->trace)) : NULL;
+	if (!count ||
+	    !smi_arena_reserve(smi_result_arena(result), &result->trace, result->trace_count,
+			       result->trace_count + count, sizeof(*result->trace)))
+		return;
 	for (size_t i = 0; i < result->event_count; i++)
-		snapshot->tracks[smi_slot_at(&snapshot->copy, i)].absent = snapshot->absent[i];
-	for (size_t i = 0; result->trace && i < count; i++) {
-		const struct smi_call *call = smi_call_at(process->trace, i);
-		const struct smi_name *name = __atomic_load_n(&call->name, __ATOMIC_ACQUIRE);
+		snapshot->copy.facts->tracks[smi_slot_at(&snapshot->copy, i)].absent =
+			snapshot->absent[i];
+	for (size_t i = 0; i < count; i++) {
+		const struct smi_call *call = smi_call_at(
+			process->trace, smi_config.trace_last ? (taken + i) % count : i);
 
-		if (!name)
+		if (!__atomic_load_n(&call->name, __ATOMIC_ACQUIRE))
 			continue;
-		/* Names are never freed, so the result needs no copy for each call. */
-		result->trace[result->trace_count].name = name->text;
-		smi_copy_call(&snapshot->copy, &result->trace[result->trace_count++], call);
+		smi_copy_words(words, call, smi_call_bytes());
+		smi_arch_fence();
+		if (!seen->name || !SMI_LOAD(call->name) ||
+		    smi_steps_at(&call->start_ns) != seen->start_ns)
+			continue;
+		result->trace[result->trace_count].name = seen->name->text;
+		smi_copy_call(&snapshot->copy, &result->trace[result->trace_count++], seen);
 	}
 }
 
@@ -197,7 +230,14 @@ static void explain_event(const struct snapshot *snapshot, size_t i)
 		worst = smi_worse(worst, result->tree.regions[at].measures[i].status);
 	if (event->reason || !worst)
 		return;
-	if (!smi_is_hardware(smi_slot_at(&snapshot->copy, i)))
+	if (worst == SELFMON_SAMPLED)
+		return;
+	if (worst == SELFMON_SHARED)
+		event->reason = "some calls overlapped others without nesting; a task counts "
+				"asynchronous work exactly";
+	else if (snapshot->crossed_threads)
+		event->reason = "some calls ended on another thread, which only a task may do";
+	else if (!smi_is_hardware(smi_slot_at(&snapshot->copy, i)))
 		event->reason =
 			smi_has_value(worst)
 				? "it took turns with other events"
@@ -219,21 +259,50 @@ static void explain_event(const struct snapshot *snapshot, size_t i)
 			event->name);
 }
 
+static void note_overhead(const struct snapshot *snapshot, struct selfmon_result_process *process)
+{
+	struct selfmon_result *result = snapshot->copy.result;
+	double share = snapshot->most_overhead_ns / (double)process->elapsed_ns;
+
+	process->overhead_ns = (uint64_t)snapshot->overhead_ns;
+	process->skipped_overhead_ns = (uint64_t)snapshot->copy.skipped_overhead_ns;
+	if (snapshot->skipped_calls)
+		selfmon_result_add_note(result,
+					"Under the budget, measured calls cost %s, and %s skipped "
+					"calls another %s.",
+					smi_human((double)process->overhead_ns, "ns").text,
+					smi_grouped(snapshot->skipped_calls).text,
+					smi_human((double)process->skipped_overhead_ns, "ns").text);
+	else if (share > DEAR_SHARE && smi_config.budget == 0)
+		selfmon_result_add_note(
+			result,
+			"Measuring took %.0f%% of the run. With SELFMON_BUDGET=2%%, "
+			"hot regions measure only some of their calls.",
+			100 * fmin(share, 1));
+}
+
+static void note_overflow(struct selfmon_result *result)
+{
+	for (size_t i = 0; i < result->tree.count; i++)
+		if (result->tree.regions[i].parent == SELFMON_NO_PARENT &&
+		    !strcmp(result->tree.regions[i].name, SMI_OVERFLOW))
+			selfmon_result_add_note(result,
+						"The calls under " SMI_OVERFLOW " were past the "
+						"limits on names and paths.");
+}
+
 static int gather(struct snapshot *snapshot, struct smi_recorders *process)
 {
 	struct selfmon_result *result = snapshot->copy.result;
-	const struct smi_recorder *recorder = NULL;
-	struct smi_recorder facts;
 	int error;
 
 	add_events(snapshot, process);
-	while (!smi_result_check(result) &&
-	       (recorder = take_facts(snapshot, process, recorder, &facts))) {
-		snapshot->copy.recorder = recorder;
-		add_thread(snapshot, &facts);
-	}
+	while (!smi_result_check(result) && take_facts(snapshot, process))
+		add_thread(snapshot);
+	smi_index_free(&snapshot->strays);
 	if (result->thread_count)
 		add_trace(snapshot, process);
+	add_dropped(result, "calls that were never ended", snapshot->abandoned_calls);
 	for (size_t kind = 0; kind < SMI_DROP_KINDS; kind++)
 		add_dropped(result, drop_names[kind], snapshot->dropped[kind]);
 	add_dropped(result, "calls in threads for which memory ran out",
@@ -244,23 +313,37 @@ static int gather(struct snapshot *snapshot, struct smi_recorders *process)
 	error = selfmon_result_sum_threads(result);
 	for (size_t i = 0; !error && i < result->event_count; i++)
 		explain_event(snapshot, i);
+	if (!error) {
+		note_overhead(snapshot, result->processes);
+		note_overflow(result);
+	}
 	return error;
 }
 
-int smi_snapshot(struct selfmon_result **out, bool with_warnings)
+int smi_snapshot(struct selfmon_result **out, unsigned flags)
 {
+	SMI_PLAIN_LOCALE;
 	struct smi_recorders *process = smi_recorders(true);
 	struct selfmon_result *result = NULL;
 	int error = process ? selfmon_result_new(&result) : -ENOMEM;
 	struct snapshot *snapshot =
 		error ? NULL : selfmon_result_alloc(result, 1, sizeof(*snapshot));
+	struct smi_recorder *facts;
 
 	smi_config_load();
-	if (snapshot) {
-		snapshot->copy = (struct smi_copy){ .result = result,
-						    .tracks = snapshot->tracks,
-						    .counts = snapshot->counts };
-		for (size_t i = 0; with_warnings && i < smi_config.warning_count; i++)
+	facts = snapshot ? selfmon_result_alloc(result, 1,
+						sizeof(*facts) +
+							smi_config.slots * sizeof(*facts->tracks))
+			 : NULL;
+	if (facts) {
+		snapshot->copy =
+			(struct smi_copy){ .result = result,
+					   .facts = facts,
+					   .counts = snapshot->counts,
+					   .bands = snapshot->bands,
+					   .counts_open_calls = flags & SMI_COUNT_OPEN_CALLS };
+		snapshot->paused = smi_paused_recorder();
+		for (size_t i = 0; flags & SMI_WITH_WARNINGS && i < smi_config.warning_count; i++)
 			selfmon_result_add_note(result, "%s", smi_config.warnings[i]);
 		error = gather(snapshot, process);
 	}
@@ -271,15 +354,15 @@ int smi_snapshot(struct selfmon_result **out, bool with_warnings)
 	return error;
 }
 
-int selfmon_regions_snapshot(struct selfmon_result **out)
+SMI_NOINLINE int selfmon_regions_snapshot(struct selfmon_result **out)
 {
 	struct smi_aside aside;
 	int error;
 
 	if (!out)
 		return smi_fail(EINVAL, "a snapshot needs a place for the result, but got NULL");
-	smi_step_aside(&aside);
-	error = smi_snapshot(out, true);
+	smi_step_aside(&aside, SMI_ARCH_CALLERS_STACK());
+	error = smi_snapshot(out, SMI_WITH_WARNINGS);
 	smi_step_back(&aside);
 	return error;
 }

@@ -1,16 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* How a thread gets a recorder and its counters, and gives them back. */
-#include "base/thread.h"
-
-#include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
 
 #include "base/wiped.h"
-#include "counter/counter.h"
 #include "region/output.h"
-#include "region/recorder.h"
+#include "region/progress.h"
 
 enum {
 	/* Once this many threads have ended, a new thread reuses the recorder of an old one. */
@@ -29,6 +24,8 @@ SMI_TLS unsigned selfmon_regions_idle_;
 /* The set of this thread, which a forked child still finds here, and closes. */
 static SMI_TLS struct selfmon_set *own_set;
 
+static SMI_TLS const struct smi_recorder *paused;
+
 struct smi_recorders *smi_recorders(bool create)
 {
 	static void *process;
@@ -43,19 +40,30 @@ static void close_set(void)
 	own_set = NULL;
 }
 
+/* A task that still runs is suspended, so that another thread may end it. */
+static void leave_open_calls(struct smi_recorder *recorder)
+{
+	smi_fast_peek(recorder);
+	for (struct smi_progress *task = smi_task_lift(recorder), *outer; task; task = outer) {
+		outer = task->outer;
+		smi_set_use(task, SMI_SUSPENDED);
+	}
+	if (recorder->at != recorder->root)
+		smi_detach_inside(recorder, recorder->root, true);
+}
+
 static void retire(void)
 {
+	SMI_UNINTERRUPTED;
 	struct smi_recorders *process = smi_recorders(false);
-	struct smi_recorder *recorder = smi_recorder;
-	struct smi_node *open = smi_take(recorder);
+	/* No holder can be left, so any frame will do that is above all of theirs. */
+	struct smi_recorder *recorder = smi_acquire(smi_recorder->stack_top, false);
 
-	smi_recorder = &barred;
-	close_set();
-	if (recorder->root) {
-		SMI_STORE(recorder->at, open ? open : recorder->root);
-		smi_unwind(recorder, recorder->root);
+	if (recorder) {
+		leave_open_calls(recorder);
 		pthread_mutex_lock(&process->lock);
 		prctl(PR_GET_NAME, recorder->name);
+		recorder->set = NULL;
 		recorder->retired = true;
 		recorder->next_retired = process->retired;
 		process->retired = recorder;
@@ -63,6 +71,8 @@ static void retire(void)
 		process->live_count--;
 		pthread_mutex_unlock(&process->lock);
 	}
+	smi_recorder = &barred;
+	close_set();
 	smi_recorder = &unattached;
 }
 
@@ -89,9 +99,9 @@ static struct smi_recorder *add_recorder(struct smi_recorders *process)
 
 	if (!recorder)
 		return NULL;
-	recorder->at = recorder->root;
 	if (!process->first && trace_bytes)
 		process->trace = smi_map_wiped(trace_bytes, trace_bytes);
+	SMI_STORE(process->pid, getpid());
 	if (!process->start_ns)
 		process->start_ns = smi_output_start_ns();
 	*(process->last ? &process->last->next : &process->first) = recorder;
@@ -123,6 +133,7 @@ static void describe_events(struct smi_recorders *process, struct smi_recorder *
 			info = *smi_set_opened_info(own_set, i);
 		track->failure = SELFMON_EXACT;
 		process->has_hardware |= info.kind == SELFMON_EVENT_CORE && !info.status;
+		recorder->lacks_events |= info.status != SELFMON_EXACT;
 		track->ringed = info.path == SELFMON_PATH_RING;
 		if (info.status > track->absent) {
 			track->absent = info.status;
@@ -144,6 +155,7 @@ static struct smi_recorder *enlist(struct smi_recorders *process, const char *fa
 		recorder->threads += recorder->tid != tid;
 		recorder->tid = tid;
 		recorder->retired = false;
+		recorder->set = own_set;
 		prctl(PR_GET_NAME, recorder->name);
 		describe_events(process, recorder, failure);
 		process->left_out = left_out ? left_out : process->left_out;
@@ -170,10 +182,10 @@ static struct smi_recorder *start_recorder(struct smi_recorders *process)
 		return NULL;
 	}
 	smi_at_thread_exit(&hook, retire);
-	smi_output_start_reporter(process);
-	recorder->set = own_set;
+	smi_reporter_start();
 	recorder->plan = own_set ? smi_plan_of(own_set) : NULL;
-	recorder->skipped = 0;
+	recorder->stack_top = smi_stack_top();
+	recorder->at = recorder->root;
 	smi_clock_init(&recorder->clock);
 	smi_resume(recorder);
 	return recorder;
@@ -191,64 +203,55 @@ static void attach(void)
 		smi_calibrate(recorder);
 	else if (process)
 		__atomic_fetch_add(&process->unrecorded, 1, __ATOMIC_RELAXED);
+	/* Nobody will ask why an event could not be opened, and the text takes a page. */
+	smi_forget_error();
 }
 
-static bool attach_without_signals(void)
+static void attach_without_signals(void)
 {
 	SMI_UNCANCELLED;
 	SMI_KEEP_ERRNO;
-	sigset_t all, old;
-	bool attached;
+	SMI_UNINTERRUPTED;
 
-	sigfillset(&all);
-	/*
-	 * These stay unblocked. Raised while blocked, they would kill a program that has handlers
-	 * for them.
-	 */
-	sigdelset(&all, SIGSEGV);
-	sigdelset(&all, SIGBUS);
-	sigdelset(&all, SIGILL);
-	sigdelset(&all, SIGTRAP);
-	sigdelset(&all, SIGSYS);
-	pthread_sigmask(SIG_BLOCK, &all, &old);
 	/* A signal handler may have attached the thread in the meantime. */
-	if (!smi_recorder->root) {
-		smi_recorder = &barred;
-		smi_run_with_stack(attach);
-		smi_recorder = smi_recorder == &barred ? &unattached : smi_recorder;
-	}
-	attached = smi_recorder->root;
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	return attached;
+	if (smi_recorder->root)
+		return;
+	smi_recorder = &barred;
+	smi_run_with_stack(attach);
+	smi_recorder = smi_recorder == &barred ? &unattached : smi_recorder;
 }
 
 /* A recorder that is only busy still has its root. One that a fork has wiped has none. */
-bool smi_attach(void)
+struct smi_recorder *smi_acquire(uintptr_t frame, bool may_attach)
 {
-	return smi_recorder != &barred && SELFMON_IS_ON_() && !smi_recorder->root &&
-	       attach_without_signals();
+	struct smi_node *innermost;
+
+	if (may_attach && smi_recorder != &barred && !smi_recorder->root && selfmon_is_on_())
+		attach_without_signals();
+	innermost = smi_innermost(smi_recorder);
+	if (innermost)
+		smi_hold(smi_recorder, innermost, frame);
+	return innermost || (smi_recorder->root && smi_recover(smi_recorder, frame)) ? smi_recorder
+										     : NULL;
 }
 
 bool smi_is_at_work(void)
 {
-	return smi_recorder == &barred || (smi_recorder->root && !SMI_LOAD(smi_recorder->current));
+	return smi_recorder == &barred || (smi_recorder->root && !smi_innermost(smi_recorder));
 }
 
-void smi_step_aside(struct smi_aside *aside)
+void smi_step_aside(struct smi_aside *aside, uintptr_t frame)
 {
-	struct smi_recorder *recorder = smi_recorder;
-	struct smi_node *open;
+	struct smi_recorder *recorder = smi_acquire(frame, false);
 
-	aside->reentered = smi_is_at_work();
-	open = smi_take(recorder);
-	aside->recorder = recorder;
-	aside->held = open;
-	smi_recorder = &barred;
-	if (open) {
-		SMI_STORE(recorder->at, open);
-		smi_fast_peek(recorder);
-		smi_pause(recorder);
+	aside->recorder = smi_recorder;
+	aside->held = recorder;
+	if (recorder) {
+		smi_leave_gone_frames(recorder, &(struct smi_request){ .frame = frame }, true);
+		smi_pause_now(recorder);
+		paused = recorder;
 	}
+	smi_recorder = &barred;
 	aside->cancel_state = smi_hold_cancellation();
 }
 
@@ -257,7 +260,30 @@ void smi_step_back(const struct smi_aside *aside)
 	smi_restore_cancellation(&aside->cancel_state);
 	smi_recorder = aside->recorder;
 	if (aside->held) {
+		paused = NULL;
 		smi_resume(aside->recorder);
 		smi_hand_back(aside->recorder, aside->recorder->at);
 	}
+}
+
+const struct smi_recorder *smi_paused_recorder(void)
+{
+	return paused;
+}
+
+/* No thread is in the library any more, as its code is about to go. */
+void smi_recorders_release(void)
+{
+	struct smi_recorders *process = smi_recorders(false);
+
+	if (!process)
+		return;
+	for (struct smi_recorder *recorder = process->first, *next; recorder; recorder = next) {
+		next = recorder->next;
+		smi_events_close(recorder->set);
+		smi_recorder_unmap(recorder);
+	}
+	if (process->trace)
+		smi_unmap_wiped(process->trace, smi_config.trace_calls * smi_call_bytes());
+	smi_unmap_wiped(process, sizeof(*process));
 }

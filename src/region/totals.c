@@ -35,19 +35,30 @@ static struct smi_total quiet_total(const struct smi_recorder *recorder, size_t 
 	return total;
 }
 
+struct smi_total smi_start_total(const struct smi_recorder *recorder, const struct smi_node *node,
+				 size_t slot)
+{
+	if (smi_state_of(node) == SMI_LOUD)
+		return node->rest->slots[slot].start;
+	return quiet_total(recorder, slot, smi_ticks_to_ns(&recorder->clock, smi_state_of(node)),
+			   node->series[slot].start);
+}
+
 /* The calls around a loud call are loud already, so the walk stops at the first. */
 static void make_open_calls_loud(struct smi_recorder *recorder)
 {
-	for (struct smi_node *node = recorder->at;
-	     node->parent && node->series[SMI_QUIET].start != SMI_LOUD_START; node = node->parent) {
+	for (struct smi_node *node = recorder->at; node->parent && smi_state_of(node) != SMI_LOUD;
+	     node = smi_enclosing(recorder, node)) {
 		struct smi_node_rest *rest = node->rest;
 
-		rest->start_ns = smi_ticks_to_ns(&recorder->clock, node->series[SMI_QUIET].start);
+		if (smi_state_of(node) >= SMI_CLOSED)
+			continue;
+		rest->start_ns = smi_ticks_to_ns(&recorder->clock, smi_state_of(node));
 		rest->slow = false;
 		for (size_t slot = 0; slot < smi_config.slots; slot++)
-			rest->slots[slot].start = quiet_total(recorder, slot, rest->start_ns,
-							      node->series[slot].start);
-		node->series[SMI_QUIET].start = SMI_LOUD_START;
+			rest->slots[slot].start = smi_start_total(recorder, node, slot);
+		SELFMON_HOT_BARRIER();
+		smi_set_state(node, SMI_LOUD);
 	}
 }
 
@@ -63,30 +74,39 @@ static bool start_watch(struct smi_recorder *recorder)
 
 void smi_arm(struct smi_recorder *recorder)
 {
+	bool keep_slow = recorder->calibrating && recorder->way == SMI_SLOW;
+
 	SMI_STORE(selfmon_regions_idle_, 0);
-	recorder->armed = recorder->clock.horizon && !recorder->keep_slow && start_watch(recorder);
-	if (recorder->armed && !recorder->skipped) {
+	recorder->armed = recorder->clock.horizon && !keep_slow && start_watch(recorder);
+	if (recorder->armed) {
 		smi_fast_choose(recorder);
 	} else {
-		recorder->begin = smi_begin_slow;
-		recorder->end = smi_end_slow;
+		recorder->measure_begin = smi_begin_slow;
+		recorder->measure_end = smi_end_slow;
 	}
-}
-
-static void add_span(struct smi_track *track, const struct selfmon_count *count)
-{
-	struct selfmon_count span;
-
-	selfmon_count_diff(&span, &track->raw, count);
-	track->total.value += span.value;
-	track->total.enabled += span.enabled_ns;
-	track->total.running += span.running_ns;
+	recorder->begin = smi_config.budget > 0 ? smi_begin_budgeted : recorder->measure_begin;
+	recorder->end = smi_config.budget > 0 ? smi_end_budgeted : recorder->measure_end;
 }
 
 /* An event that only waits for its turn on the PMU still has its times. */
 static bool has_failed(const struct selfmon_count *count)
 {
 	return count->status > SELFMON_MULTIPLEXED && !count->enabled_ns;
+}
+
+void smi_total_advance(struct smi_total *total, const struct smi_track *track,
+		       const struct selfmon_count *count)
+{
+	struct selfmon_count span;
+
+	if (has_failed(count) || has_failed(&track->raw)) {
+		total->failures++;
+		return;
+	}
+	selfmon_count_diff(&span, &track->raw, count);
+	total->value += span.value;
+	total->enabled += span.enabled_ns;
+	total->running += span.running_ns;
 }
 
 /* Takes a new raw reading. With charge, the totals grow by what happened since the last one. */
@@ -103,10 +123,9 @@ static void read_events(struct smi_recorder *recorder, bool charge)
 			counts[i] = (struct selfmon_count){ .status = SELFMON_NOT_COUNTED };
 		if (has_failed(&counts[i]))
 			track->failure = counts[i].status;
-		if (has_failed(&counts[i]) || has_failed(&track->raw))
-			track->total.failures++;
-		else if (charge)
-			add_span(track, &counts[i]);
+		if (!charge)
+			track->raw = has_failed(&track->raw) ? track->raw : counts[i];
+		smi_total_advance(&track->total, track, &counts[i]);
 		track->raw = counts[i];
 	}
 }
@@ -123,6 +142,7 @@ static void finish_reading(struct smi_recorder *recorder, uint64_t now_ns)
 	recorder->edge.kind = SMI_EDGE_NONE;
 	recorder->edge.reread = false;
 	smi_arm(recorder);
+	smi_signals_consider(now_ns);
 }
 
 /* Takes a new anchor if the old one is near its horizon, so that the fast path has time left. */
@@ -228,8 +248,16 @@ void smi_pause(struct smi_recorder *recorder)
 		recorder->tracks[slot].total.value -= recorder->tracks[slot].late;
 }
 
+void smi_pause_now(struct smi_recorder *recorder)
+{
+	smi_fast_peek(recorder);
+	smi_pause(recorder);
+}
+
 void smi_resume(struct smi_recorder *recorder)
 {
+	for (size_t slot = 0; slot < smi_config.slots; slot++)
+		recorder->tracks[slot].late = 0;
 	read_events(recorder, false);
 	finish_reading(recorder, read_time(&recorder->clock));
 	errno = recorder->saved_errno;

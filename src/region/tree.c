@@ -1,76 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* A recorder's memory and nodes. All is faulted in when it is mapped, and nothing is ever freed. */
-#include <string.h>
-
-#include "base/wiped.h"
-#include "region/recorder.h"
+/* Finding and making the nodes of a recorder. */
+#include "region/progress.h"
 
 enum {
-	CHUNK_BYTES = 32 << 10,
-	LINE_BYTES = 64,
-	ROW_BYTES = SMI_ROW_SIZE * sizeof(uint64_t),
-	ROWS_PER_NODE = 16,
-	STACK_BYTES = 6 << 10
+	STACK_BYTES = 3 << 10
 };
-
-static void *take_from(struct smi_room *room, size_t bytes)
-{
-	bytes = smi_round_up(bytes, LINE_BYTES);
-	if (bytes >= CHUNK_BYTES)
-		return smi_map_wiped(bytes, bytes);
-	if (bytes > room->bytes) {
-		char *chunk = smi_map_wiped(CHUNK_BYTES, CHUNK_BYTES);
-
-		if (!chunk)
-			return NULL;
-		room->next = chunk;
-		room->bytes = CHUNK_BYTES;
-	}
-	room->next += bytes;
-	room->bytes -= bytes;
-	return room->next - bytes;
-}
-
-void *smi_allocate(struct smi_recorder *recorder, size_t bytes)
-{
-	return take_from(&recorder->other_room, bytes);
-}
-
-/* Spare rows form a queue, linked through their first word. */
-static bool add_spare_row(struct smi_recorder *recorder)
-{
-	uint64_t *row = take_from(&recorder->row_room, ROW_BYTES);
-
-	if (!row)
-		return false;
-	if (recorder->spare_row_count)
-		memcpy(recorder->last_spare_row, &row, sizeof(row));
-	else
-		recorder->spare_rows = row;
-	recorder->last_spare_row = row;
-	recorder->spare_row_count++;
-	recorder->row_count++;
-	return true;
-}
-
-bool smi_rows_reserve(struct smi_recorder *recorder, size_t count)
-{
-	while (recorder->spare_row_count < count ||
-	       recorder->row_count < ROWS_PER_NODE * recorder->node_count)
-		if (!add_spare_row(recorder))
-			return false;
-	return true;
-}
-
-uint64_t *smi_row_take(struct smi_recorder *recorder)
-{
-	uint64_t *row = recorder->spare_rows;
-
-	memcpy(&recorder->spare_rows, row, sizeof(recorder->spare_rows));
-	recorder->spare_row_count--;
-	*row = 0;
-	return row;
-}
 
 static struct smi_node **chain_of(const struct smi_recorder *recorder,
 				  const struct smi_node *parent, uint32_t hash)
@@ -81,12 +15,12 @@ static struct smi_node **chain_of(const struct smi_recorder *recorder,
 }
 
 struct smi_node *smi_node_find(const struct smi_recorder *recorder, const struct smi_node *parent,
-			       uint32_t hash, uint32_t id, const char *text)
+			       uint32_t id, const struct smi_given *name)
 {
-	struct smi_node *node = *chain_of(recorder, parent, hash);
+	struct smi_node *node = *chain_of(recorder, parent, name->hash);
 
 	while (node && (node->parent != parent ||
-			(id ? node->id != id : strcmp(node->rest->name->text, text) != 0)))
+			(id ? node->id != id : !smi_name_is(node->rest->name, name))))
 		node = node->rest->chain;
 	return node;
 }
@@ -129,61 +63,72 @@ static bool grow_named(struct smi_recorder *recorder, size_t id)
 	return true;
 }
 
+/* The tables of rows follow the node. */
+static void start_series(struct smi_node *node, size_t with_tables)
+{
+	struct smi_row **table = (struct smi_row **)((char *)node + smi_node_bytes());
+
+	for (size_t i = 0; i <= smi_config.slots; i++)
+		node->series[i].min = UINT64_MAX;
+	for (size_t i = 0; i < with_tables; i++) {
+		for (size_t row = 0; row < SMI_TABLE_ROWS; row++)
+			*table++ = (struct smi_row *)(uintptr_t)&smi_no_row;
+		node->series[i].rows = table - (SMI_ROWS - 1);
+	}
+	smi_set_state(node, SMI_CLOSED);
+}
+
 static struct smi_node *add_node(struct smi_recorder *recorder, struct smi_node *parent,
 				 const struct smi_name *name)
 {
-	size_t hardware = smi_config.hardware_count,
-	       rows = (smi_config.slots - hardware) * SMI_ROWS;
-	struct smi_node *node = take_from(
-		&recorder->node_room,
-		smi_node_bytes() + (SMI_QUIET_ROWS + hardware * SMI_ROWS) * sizeof(uint64_t *));
+	size_t tables = parent ? 1 + smi_config.hardware_count : 0;
+	size_t sampling = smi_config.budget > 0 ? smi_sampling_bytes() : 0;
+	struct smi_node *node = smi_allocate_hot(
+		recorder, smi_node_bytes() + tables * SMI_TABLE_ROWS * sizeof(struct smi_row *));
 	struct smi_node_rest *rest =
-		node ? smi_allocate(recorder, smi_rest_bytes() + rows * sizeof(uint64_t *)) : NULL;
-	uint64_t **table;
+		node ? smi_allocate(recorder, smi_rest_bytes() + sampling) : NULL;
 
 	if (!rest)
 		return NULL;
 	/* No site has the id of a root. */
 	*node = (struct smi_node){ .id = name ? name->id : UINT64_MAX,
 				   .parent = parent,
-				   .rest = rest };
-	rest->name = name;
-	rest->index = recorder->node_count++;
-	rest->depth = parent ? parent->rest->depth + 1 : 0;
-	table = (uint64_t **)((char *)node + smi_node_bytes());
-	for (size_t i = 0; i <= smi_config.slots; i++) {
-		if (i == 1 + hardware)
-			table = (uint64_t **)((char *)rest + smi_rest_bytes());
-		table += i == SMI_QUIET ? SMI_QUIET_ROWS : SMI_ROWS;
-		node->series[i] =
-			(struct smi_series){ .min = UINT64_MAX, .rows = table - (SMI_ROWS - 1) };
-	}
+				   .rest = rest,
+				   .frame = SMI_NO_FRAME,
+				   .own = { .node = node } };
+	*rest = (struct smi_node_rest){
+		.name = name,
+		.recorder = recorder,
+		.index = (uint32_t)recorder->node_count++,
+		.depth = parent ? parent->rest->depth + 1 : 0,
+		.sampling = sampling ? (void *)((char *)rest + smi_rest_bytes()) : NULL,
+		.weight = 1,
+	};
+	start_series(node, tables);
 	if (recorder->last)
 		__atomic_store_n(&recorder->last->rest->next, node, __ATOMIC_RELEASE);
 	recorder->last = node;
 	return node;
 }
 
-_Static_assert(sizeof(struct smi_recorder) + SMI_MAX_SLOTS * sizeof(struct smi_track) <=
-		       CHUNK_BYTES,
-	       "a recorder fits in its first chunk");
-
 struct smi_recorder *smi_recorder_new(void)
 {
-	size_t bytes = sizeof(struct smi_recorder) + smi_config.slots * sizeof(struct smi_track);
-	struct smi_recorder *recorder = smi_map_wiped(CHUNK_BYTES, CHUNK_BYTES);
+	struct smi_recorder *recorder = smi_recorder_map();
 
 	if (!recorder)
 		return NULL;
-	recorder->other_room =
-		(struct smi_room){ (char *)recorder + smi_round_up(bytes, LINE_BYTES),
-				   CHUNK_BYTES - smi_round_up(bytes, LINE_BYTES) };
-	recorder->root = add_node(recorder, NULL, NULL);
+	recorder->root = recorder->at = add_node(recorder, NULL, NULL);
+	recorder->tasks = add_node(recorder, NULL, NULL);
 	recorder->strays = add_node(recorder, NULL, NULL);
 	recorder->calibration = add_node(recorder, NULL, NULL);
-	return recorder->root && recorder->strays && recorder->calibration && grow_table(recorder)
-		       ? recorder
-		       : NULL;
+	recorder->scratch = smi_allocate(recorder, smi_progress_bytes());
+	recorder->counts = smi_allocate(recorder, smi_config.slots * sizeof(*recorder->counts));
+	recorder->end_length = SMI_TO_ZERO;
+	if (recorder->root && recorder->tasks && recorder->strays && recorder->calibration &&
+	    recorder->scratch && recorder->counts && grow_table(recorder))
+		return recorder;
+	smi_recorder_unmap(recorder);
+	return NULL;
 }
 
 void smi_site_fill(struct selfmon_site *site, const struct smi_name *name)
@@ -204,30 +149,64 @@ static SMI_NOINLINE void touch_stack(void)
 		below[i] = 0;
 }
 
-struct smi_node *smi_node_get(struct smi_recorder *recorder, struct smi_node *parent,
-			      struct selfmon_site *site, const char *text)
+static struct smi_node *make_node(struct smi_recorder *recorder, struct smi_node *parent,
+				  const struct smi_given *given)
 {
-	struct smi_recorders *process = smi_recorders(false);
+	SMI_UNINTERRUPTED;
+	pthread_mutex_t *lock = &smi_recorders(false)->lock;
 	const struct smi_name *name;
 	struct smi_node *node;
 
-	pthread_mutex_lock(&process->lock);
-	name = smi_name_intern(text);
-	pthread_mutex_unlock(&process->lock);
-	if (!name)
-		return NULL;
-	if (site)
-		smi_site_fill(site, name);
-	touch_stack();
-	node = smi_node_find(recorder, parent, name->hash, name->id, text);
-	if (node || !smi_has_room(recorder, parent))
-		return node;
-	if ((name->id >= recorder->named_count && !grow_named(recorder, name->id)) ||
-	    (recorder->node_count >= recorder->table_size / 2 && !grow_table(recorder)) ||
-	    !smi_rows_reserve(recorder, smi_config.slots + SMI_SPARE_ROWS))
+	pthread_mutex_lock(lock);
+	name = smi_name_intern(given);
+	pthread_mutex_unlock(lock);
+	if (!name || (name->id >= recorder->named_count && !grow_named(recorder, name->id)) ||
+	    (recorder->node_count >= recorder->table_size && !grow_table(recorder)))
 		return NULL;
 	node = add_node(recorder, parent, name);
 	if (node)
 		chain(recorder, node);
+	smi_reserve_rows(recorder);
 	return node;
+}
+
+struct smi_node *smi_node_get(struct smi_recorder *recorder, struct smi_node *parent,
+			      const struct smi_given *name)
+{
+	struct smi_node *node = parent ? smi_node_find(recorder, parent, 0, name) : NULL;
+
+	if (node || !parent)
+		return node;
+	smi_pause_now(recorder);
+	node = make_node(recorder, parent, name);
+	touch_stack();
+	smi_resume(recorder);
+	return node;
+}
+
+bool smi_node_fits(const struct smi_recorder *recorder, const struct smi_given *name, bool literal)
+{
+	return !smi_tree_is_full(recorder) && smi_name_fits(name, literal);
+}
+
+struct smi_node *smi_overflow_node(struct smi_recorder *recorder, const struct smi_given *name,
+				   bool literal)
+{
+	struct smi_given overflow = smi_give(SMI_OVERFLOW, SMI_TO_ZERO);
+	struct smi_given other = smi_give(SMI_OTHER, SMI_TO_ZERO);
+
+	return smi_node_get(recorder, smi_node_get(recorder, recorder->root, &overflow),
+			    literal && smi_name_fits(name, true) ? name : &other);
+}
+
+struct smi_node *smi_node_within_limits(struct smi_recorder *recorder, struct smi_node *parent,
+					const struct smi_name *name)
+{
+	struct smi_given given = smi_given_of(name);
+	struct smi_node *node = parent ? smi_node_find(recorder, parent, name->id, &given) : NULL;
+
+	if (node || !parent)
+		return node;
+	return smi_tree_is_full(recorder) ? smi_overflow_node(recorder, &given, false)
+					  : smi_node_get(recorder, parent, &given);
 }

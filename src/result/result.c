@@ -135,10 +135,11 @@ void smi_profile_sort(struct selfmon_result_profile *profile)
 		      heaviest_first);
 }
 
+/* An outer launcher may have set the last two, which all the ranks then inherit. */
 int selfmon_result_own_rank(void)
 {
-	static const char *const names[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-					     "MV2_COMM_WORLD_RANK", "SLURM_PROCID" };
+	static const char *const names[] = { "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK",
+					     "PMI_RANK", "PMIX_RANK", "SLURM_PROCID" };
 	uint64_t rank;
 
 	for (size_t i = 0; i < SMI_LENGTH(names); i++)

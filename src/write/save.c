@@ -98,7 +98,7 @@ static int write_in_place(struct file *file, const struct selfmon_result *result
 	return error;
 }
 
-static int replace(struct file *file, const struct selfmon_result *result)
+static int replace(struct file *file, const struct selfmon_result *result, smi_rename *install)
 {
 	int error = create_temporary(file);
 
@@ -109,22 +109,28 @@ static int replace(struct file *file, const struct selfmon_result *result)
 		error = fail(file, errno);
 	if (close(file->target.fd) && !error)
 		error = fail(file, errno);
-	if (!error && rename(file->temporary, file->final))
+	if (!error && install(file->temporary, file->final))
 		error = fail(file, errno);
 	if (error)
 		unlink(file->temporary);
 	return error;
 }
 
-int selfmon_report_save(const struct selfmon_result *result, const char *path,
-			const struct selfmon_report_opts *opts)
+int smi_report_save(const struct selfmon_result *result, const char *path,
+		    const struct selfmon_report_opts *opts, smi_rename *install)
 {
 	struct file file;
 	int error = examine(&file, path, opts);
 
 	if (error)
 		return error;
-	return file.in_place ? write_in_place(&file, result) : replace(&file, result);
+	return file.in_place ? write_in_place(&file, result) : replace(&file, result, install);
+}
+
+int selfmon_report_save(const struct selfmon_result *result, const char *path,
+			const struct selfmon_report_opts *opts)
+{
+	return smi_report_save(result, path, opts, rename);
 }
 
 int selfmon_report_check_path(const char *path, const struct selfmon_report_opts *opts)

@@ -31,6 +31,26 @@ static void drain(const struct smi_text *text)
 	}
 }
 
+static bool must_not_wait;
+
+void smi_write_stop_waiting(void)
+{
+	SMI_STORE(must_not_wait, true);
+}
+
+static int flush(FILE *stream)
+{
+	int result;
+
+	if (!SMI_LOAD(must_not_wait))
+		return fflush(stream);
+	if (ftrylockfile(stream))
+		return 0;
+	result = fflush(stream);
+	funlockfile(stream);
+	return result;
+}
+
 /*
  * A stream is bypassed if it has a descriptor, as stdio gets its buffer from malloc. Returns an
  * errno value.
@@ -42,7 +62,7 @@ static int run(const struct smi_target *target, smi_write_function *write,
 	struct sink sink = { fd < 0 ? target->stream : NULL, fd, 0 };
 	struct smi_text out = { &writer->arena, .drain = drain, .context = &sink };
 
-	if (target->stream && fflush(target->stream))
+	if (target->stream && flush(target->stream))
 		return errno;
 	if (!writer->opts.width)
 		writer->opts.width = smi_terminal_width(fd);

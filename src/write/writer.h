@@ -67,6 +67,14 @@ int smi_report_options(struct selfmon_report_opts *opts, const struct selfmon_re
 int smi_report_write(const struct selfmon_result *result, const struct smi_target *target,
 		     const struct selfmon_report_opts *opts);
 
+/* Does what selfmon_report_save() does, with another function in the place of rename(). */
+typedef int smi_rename(const char *from, const char *to);
+int smi_report_save(const struct selfmon_result *result, const char *path,
+		    const struct selfmon_report_opts *opts, smi_rename *install);
+
+/* From now on, no writer waits for a stream that another thread has locked. */
+void smi_write_stop_waiting(void);
+
 smi_write_function smi_write_table, smi_write_json, smi_write_csv, smi_write_prometheus,
 	smi_write_trace, smi_write_html, smi_write_folded;
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "region/recorder.h"
+#include "region/progress.h"
 #include "tests/region/fixture.h"
 
 static void fault(size_t pages)
@@ -110,15 +110,13 @@ static void record_everywhere(uint64_t value)
 	SELFMON_BEGIN("made up");
 	recorder = smi_recorder;
 	node = smi_take(recorder);
-	recorder->at = node;
 	smi_totals_update(recorder);
-	assert_true(smi_rows_reserve(recorder, smi_config.slots));
-	for (size_t slot = 0; slot < smi_config.slots; slot++) {
-		node->rest->slots[slot].start = recorder->tracks[slot].total;
-		recorder->tracks[slot].total.value += value;
-		recorder->tracks[slot].late = 0;
-	}
-	smi_record_loud(recorder);
+	assert_true(smi_reserve_rows(recorder));
+	smi_progress_clear(recorder->scratch);
+	smi_lift(recorder, node, recorder->scratch, NULL);
+	for (size_t slot = 0; slot < smi_config.slots; slot++)
+		recorder->scratch->parts[slot].total = (struct smi_total){ .value = value };
+	smi_record(recorder, node, recorder->scratch);
 	smi_hand_back(recorder, node->parent);
 }
 
@@ -136,7 +134,8 @@ REGION_TEST(percentiles_are_within_two_percent, "none")
 
 TEST(a_series_has_the_buckets_of_the_format)
 {
-	uint64_t *table[SMI_ROWS], place;
+	struct smi_row *table[SMI_ROWS];
+	uint64_t place;
 	struct smi_series series = { .rows = table + 1 };
 
 	for (uint64_t low = 0; low < 200; low++)
@@ -151,22 +150,37 @@ TEST(a_series_has_the_buckets_of_the_format)
 }
 
 /* Wall time spans them too; quiet calls would take eight rows more. */
-REGION_TEST(eight_octaves_of_four_events_fit_in_16_kib,
+REGION_TEST(eight_octaves_of_four_events_fit_in_8_kib,
 	    "task-clock,page-faults,minor-faults,major-faults")
 {
-	size_t tables = (SMI_QUIET_ROWS + 5 * SMI_ROWS) * sizeof(uint64_t *), rows, before;
+	size_t rows = 0, bytes;
 
 	SELFMON_BEGIN("first");
 	SELFMON_END("first");
-	before = smi_recorder->row_count - smi_recorder->spare_row_count;
 	for (unsigned i = 0; i < 800; i++)
 		record_everywhere(((100 + i / 8) << i % 8) * 128 / 100);
+	for (size_t slot = 0; slot < 5; slot++)
+		for (struct smi_row *row = smi_recorder->last->rest->slots[slot].rows; row;
+		     row = row->next)
+			rows++;
+	assert_int_equal(rows, 5 * 8);
+	bytes = smi_node_bytes() + smi_rest_bytes() + SMI_TABLE_ROWS * sizeof(void *) +
+		rows * sizeof(struct smi_row) + sizeof(uint64_t[8][SMI_ROW_BANDS][5]);
+	assert_true(bytes <= 8192);
+}
+
+REGION_TEST(a_bucket_counts_past_its_width, "none")
+{
+	for (unsigned i = 0; i < 3 * SMI_FULL_COUNT; i++)
+		record_everywhere(i % 100 ? 1000 : 5000);
+	for (unsigned i = 0; i < 3000000; i++) {
+		SELFMON_REGION("empty");
+	}
 	snapshot();
-	rows = smi_recorder->row_count - smi_recorder->spare_row_count;
-	assert_int_equal(rows - before, 5 * 8);
-	assert_true(smi_node_bytes() + smi_rest_bytes() + tables +
-			    (rows - before + 8) * SMI_ROW_SIZE * sizeof(uint64_t) <=
-		    16384);
+	assert_int_equal(region_at("made up")->measures->buckets[0].count,
+			 3 * SMI_FULL_COUNT - 1967);
+	assert_int_equal(region_at("made up")->measures->buckets[1].count, 1967);
+	assert_int_equal(bucket_total(region_at("empty")->measures), 3000000);
 }
 
 static size_t bytes_taken(void)

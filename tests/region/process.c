@@ -162,10 +162,10 @@ REGION_TEST(a_forked_child_starts_empty, "task-clock")
 static void check_warm(void)
 {
 	uint64_t refreshes, switches, start_ns;
-	size_t rows;
+	size_t bytes;
 
 	work();
-	rows = smi_recorder->row_count;
+	bytes = smi_recorder->mapped_bytes;
 	start_ns = smi_clock_ns(CLOCK_MONOTONIC);
 	switches = switches_by_rusage();
 	refreshes = smi_recorder->plan->refreshes;
@@ -175,7 +175,7 @@ static void check_warm(void)
 	assert_in_range(smi_recorder->plan->refreshes - refreshes, 0,
 			switches_by_rusage() - switches + 1 +
 				(smi_clock_ns(CLOCK_MONOTONIC) - start_ns) / 1000000 + 1);
-	assert_int_equal(smi_recorder->row_count, rows);
+	assert_int_equal(smi_recorder->mapped_bytes, bytes);
 }
 
 TEST(a_warm_region_needs_neither_kernel_nor_memory)

@@ -19,13 +19,13 @@ static uint64_t sums[MAX_MEMBERS], missed_ns, truths[MAX_MEMBERS];
 static void begin(void *unused)
 {
 	(void)unused;
-	node = (struct smi_node *)selfmon_site_begin(&site, "stepped");
+	node = selfmon_site_begin(&site, "stepped")->node;
 }
 
 static void end(void *unused)
 {
 	(void)unused;
-	selfmon_scope_end((struct selfmon_scope *)node);
+	selfmon_scope_end(&node->own);
 }
 
 static uint64_t missed_so_far(void)

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the rows of a node into the buckets and the bands of a region. */
+#include "region/copy.h"
+
+/* The rows of one histogram by their indexes, the wide ones after the others. */
+struct rows {
+	const struct smi_row *at[2 * SMI_ROWS];
+	unsigned end; /* of the rows that are not wide */
+};
+
+/* The list is the node's own, as a row may have been added since the node was copied. */
+static void find_rows(struct rows *rows, struct smi_row *const *head)
+{
+	const struct smi_row *list = __atomic_load_n(head, __ATOMIC_ACQUIRE);
+
+	*rows = (struct rows){ 0 };
+	for (struct smi_row row; list; list = row.next) {
+		smi_copy_words(&row, list, sizeof(row));
+		rows->at[row.index] = list;
+		rows->end =
+			row.index < SMI_ROWS && row.index >= rows->end ? row.index + 1 : rows->end;
+	}
+}
+
+/* Adds one row's counts to an array of SMI_ROW_SIZE. Returns their sum. */
+static uint64_t add_row(uint64_t *counts, const struct rows *rows, unsigned index)
+{
+	uint64_t wide[SMI_ROW_SIZE] = { 0 }, all = 0;
+	struct smi_row row;
+
+	if (!rows->at[index])
+		return 0;
+	smi_copy_words(&row, rows->at[index], sizeof(row));
+	if (rows->at[SMI_ROWS + index])
+		smi_copy_words(wide, rows->at[SMI_ROWS + index]->sums, sizeof(wide));
+	for (size_t i = 0; i < SMI_ROW_SIZE; i++) {
+		counts[i] += row.counts[i] + wide[i];
+		all += row.counts[i] + wide[i];
+	}
+	return all;
+}
+
+/*
+ * The buckets are read after the sums, so they may hold a few later calls. Any outside the minimum
+ * and maximum are left out.
+ */
+static void copy_buckets(const struct smi_copy *copy, struct selfmon_result_measure *measure,
+			 const struct smi_node_copy *from, size_t slot, const struct rows *quiet)
+{
+	unsigned first = smi_bucket_index(measure->min), last = smi_bucket_index(measure->max);
+	uint64_t *counts = copy->counts, unused[SMI_ROW_SIZE] = { 0 };
+	struct rows loud;
+	size_t used = 0;
+
+	find_rows(&loud, &from->source->rest->slots[slot].rows);
+	for (unsigned row = first / SMI_ROW_SIZE; row <= last / SMI_ROW_SIZE; row++) {
+		uint64_t *own = counts + (size_t)row * SMI_ROW_SIZE;
+
+		memset(own, 0, SMI_ROW_SIZE * sizeof(*counts));
+		add_row(own, &loud, row);
+		if (smi_config.is_clock[slot])
+			add_row(own, quiet, row);
+	}
+	for (unsigned row = 0;
+	     !smi_config.is_clock[slot] && !smi_is_hardware(slot) && row < quiet->end; row++)
+		counts[0] += add_row(unused, quiet, row);
+	if (from->has_open && from->open_values[slot] != SELFMON_NO_VALUE)
+		counts[smi_bucket_index(from->open_values[slot])]++;
+	for (unsigned i = first; i <= last; i++)
+		used += counts[i] != 0;
+	measure->buckets = selfmon_result_alloc(copy->result, used, sizeof(*measure->buckets));
+	for (unsigned i = first; measure->buckets && i <= last; i++)
+		if (counts[i])
+			measure->buckets[measure->bucket_count++] =
+				(struct selfmon_result_bucket){ i, counts[i] };
+}
+
+/* A quiet band has sums only for the hardware events. Its times come from the buckets. */
+static void quiet_sums(uint64_t *sums, const struct smi_row *row, const uint64_t *counts,
+		       size_t band)
+{
+	uint64_t ns = 0;
+
+	for (size_t i = band * SMI_BAND_BUCKETS; i < (band + 1) * SMI_BAND_BUCKETS; i++) {
+		unsigned index = row->index * SMI_ROW_SIZE + (unsigned)i;
+
+		ns += counts[i] * (smi_bucket_low(index) + (smi_bucket_width(index) - 1) / 2);
+	}
+	for (size_t slot = 0; slot < smi_config.slots; slot++)
+		sums[slot] = smi_config.is_clock[slot] ? ns : 0;
+	smi_copy_words(sums + 1, &row->sums[band * smi_config.hardware_count],
+		       smi_config.hardware_count * sizeof(*sums));
+}
+
+static void add_band(const struct smi_copy *copy, struct selfmon_result_region *region,
+		     struct selfmon_result_band band, const uint64_t *sums)
+{
+	band.sums = selfmon_result_alloc(copy->result, copy->result->event_count, sizeof(*sums));
+	if (!band.sums)
+		return;
+	for (size_t i = 0; i < copy->result->event_count; i++)
+		band.sums[i] = smi_has_value(region->measures[i].status)
+				       ? sums[smi_slot_at(copy, i)]
+				       : SELFMON_NO_VALUE;
+	region->bands[region->band_count++] = band;
+}
+
+/* Adds the bands of one row, quiet and loud in turn. */
+static void copy_row_bands(const struct smi_copy *copy, struct selfmon_result_region *region,
+			   const struct rows kinds[2], unsigned index)
+{
+	uint64_t counts[2][SMI_ROW_SIZE] = { { 0 } }, sums[SMI_MAX_SLOTS];
+
+	if (!(add_row(counts[0], &kinds[0], index) + add_row(counts[1], &kinds[1], index)))
+		return;
+	for (unsigned at = 0; at < 2 * SMI_ROW_BANDS; at++) {
+		struct selfmon_result_band band = { .index = 2 * SMI_ROW_BANDS * index + at };
+		const struct smi_row *row = kinds[at % 2].at[index];
+		size_t place = at / 2;
+
+		for (size_t i = 0; i < SMI_BAND_BUCKETS; i++)
+			band.calls += counts[at % 2][place * SMI_BAND_BUCKETS + i];
+		if (!band.calls)
+			continue;
+		if (at % 2)
+			smi_copy_words(sums, &row->sums[place * smi_config.slots],
+				       smi_config.slots * sizeof(*sums));
+		else
+			quiet_sums(sums, row, counts[0], place);
+		add_band(copy, region, band, sums);
+	}
+}
+
+/* The bands are collected elsewhere first, so that the result holds no more than it needs. */
+static void copy_bands(const struct smi_copy *copy, struct selfmon_result_region *region,
+		       const struct rows kinds[2])
+{
+	region->bands = copy->bands;
+	for (unsigned index = 0; index < kinds[0].end || index < kinds[1].end; index++)
+		copy_row_bands(copy, region, kinds, index);
+	region->bands = smi_arena_clone(smi_result_arena(copy->result), copy->bands,
+					region->band_count, sizeof(*region->bands));
+	region->band_count = region->bands ? region->band_count : 0;
+}
+
+void smi_copy_histograms(const struct smi_copy *copy, struct selfmon_result_region *region,
+			 const struct smi_node_copy *from)
+{
+	struct rows kinds[2];
+	uint64_t moves;
+	int tries = 0;
+
+	do {
+		moves = smi_steps_at(&copy->recorder->moves);
+		find_rows(&kinds[0], &from->source->rest->quiet_rows);
+		find_rows(&kinds[1], &from->source->rest->slots[0].rows);
+		for (size_t i = 0; from->node->steps >= 2 && i < copy->result->event_count; i++) {
+			region->measures[i].bucket_count = 0;
+			if (smi_has_value(region->measures[i].status))
+				copy_buckets(copy, &region->measures[i], from, smi_slot_at(copy, i),
+					     &kinds[0]);
+		}
+		region->band_count = 0;
+		copy_bands(copy, region, kinds);
+	} while ((moves % 2 || moves != smi_steps_at(&copy->recorder->moves)) && ++tries < 3);
+}
