@@ -20,7 +20,7 @@ enum {
 	ROUNDS = 41,
 	ROUND_CALLS = 50000,
 	RUNS = 40,
-	RUN_CALLS = 1000000,
+	RUN_CALLS = 500000,
 	THREADS = 2000,
 	THREAD_REGIONS = 50,
 	THREAD_CALLS = 100
@@ -117,19 +117,18 @@ static void measure_slowdown(void)
 	figures[0] = median(ratios, ROUNDS);
 }
 
-/* The truth is the time of the whole loop, less the library's own. */
+/* The truth is the time of as many bare calls, half of them before and half after. */
 static void measure_estimate(void)
 {
 	const struct selfmon_result_measure *wall;
 	struct selfmon_result *result;
-	double truth;
+	double truth = time_bare(RUN_CALLS / 2, body_steps);
 
-	time_regions(1, body_steps);
-	truth = time_regions(RUN_CALLS, body_steps) * RUN_CALLS;
+	time_regions(RUN_CALLS, body_steps);
+	truth = (truth + time_bare(RUN_CALLS / 2, body_steps)) / 2 * RUN_CALLS;
 	if (selfmon_regions_snapshot(&result))
 		return;
 	wall = result->tree.regions->measures;
-	truth -= (double)(result->processes->overhead_ns + result->processes->skipped_overhead_ns);
 	figures[0] = selfmon_measure_net(wall) / truth - 1;
 	figures[1] = wall->margin / truth;
 }

@@ -43,15 +43,11 @@ struct selfmon_scope *smi_begin_missed(SMI_BEGIN_PARAMETERS)
 	return recorder->measure_begin(recorder->plan, scope, node, recorder);
 }
 
-/* The next ends by name belong to calls like this one, so they must not take the fast path. */
 static struct selfmon_scope *drop_deep(struct smi_recorder *recorder,
 				       const struct smi_request *request)
 {
 	smi_drop(recorder, SMI_DROP_DEEP);
-	if (!request->scope) {
-		recorder->too_deep++;
-		smi_node_divert(recorder->at);
-	}
+	recorder->too_deep += !request->scope;
 	smi_hand_back(recorder, recorder->at);
 	return request->scope ? NULL : &smi_deep_scope;
 }
@@ -102,11 +98,8 @@ static SMI_NOINLINE struct selfmon_scope *begin_new(struct smi_recorder *recorde
 		node = smi_node_get(recorder, recorder->at, &name);
 	if (!node)
 		return overflow(recorder, request, &name);
-	if (request->site && !SMI_LOAD(request->site->id)) {
-		smi_pause_now(recorder);
-		smi_site_fill(request->site, node->rest->name);
-		smi_resume(recorder);
-	}
+	if (request->site)
+		smi_site_fill(recorder, request->site, node->rest->name);
 	return begin_node(recorder, node, request);
 }
 

@@ -47,10 +47,11 @@ static float random_fraction(struct smi_budget *budget)
 	return (float)((bits >> 40) + 1) * 0x1p-24F;
 }
 
-static int64_t draw_gap(struct smi_budget *budget, const struct smi_sampling *sampling)
+static uint32_t draw_gap(struct smi_budget *budget, const struct smi_sampling *sampling)
 {
-	return sampling->period > 1 ? (int64_t)(logf(random_fraction(budget)) * sampling->gap_scale)
-				    : 0;
+	return sampling->period > 1
+		       ? (uint32_t)(logf(random_fraction(budget)) * sampling->gap_scale)
+		       : 0;
 }
 
 /* Shares out the calls that may be measured. What a region does not use goes to the others. */
@@ -130,11 +131,13 @@ static void set_up_trial(const struct smi_recorder *recorder, struct smi_node *n
 	node->rest->sampling->active = true;
 }
 
-static SMI_NOINLINE struct selfmon_scope *begin_measured(SMI_BEGIN_PARAMETERS)
+struct selfmon_scope *smi_begin_budgeted(SMI_BEGIN_PARAMETERS)
 {
 	struct smi_budget *budget = &recorder->budget;
 	struct smi_sampling *sampling = node->rest->sampling;
 
+	if (node->gap)
+		return smi_skip(recorder, node, scope);
 	if (recorder->calibrating)
 		set_up_trial(recorder, node);
 	if (!sampling->active) {
@@ -155,34 +158,6 @@ static SMI_NOINLINE struct selfmon_scope *begin_measured(SMI_BEGIN_PARAMETERS)
 	else if (budget->measured++, is_review_due(recorder))
 		review(recorder);
 	return recorder->measure_begin(recorder->plan, scope, node, recorder);
-}
-
-struct selfmon_scope *smi_begin_budgeted(SMI_BEGIN_PARAMETERS)
-{
-	if (SMI_UNLIKELY(--node->gap < 0))
-		return begin_measured(plan, scope, node, recorder);
-	smi_set_state(node, SMI_UNMEASURED);
-	scope->start = 0;
-	smi_hand_back(recorder, node);
-	return scope;
-}
-
-void smi_end_budgeted(void *key, const char *name, struct smi_recorder *recorder,
-		      struct smi_node *node, struct smi_plan *plan)
-{
-	if (SMI_UNLIKELY(smi_state_of(node) != SMI_UNMEASURED)) {
-		recorder->measure_end(key, name, recorder, node, plan);
-		return;
-	}
-	if (SMI_UNLIKELY(key != node->scope) ||
-	    (SMI_UNLIKELY(node->unsettled) && (node->rest->carried || recorder->too_deep))) {
-		smi_end_slow(key, name, recorder, node, plan);
-		return;
-	}
-	smi_set_state(node, SMI_CLOSED);
-	smi_node_settle(node, smi_config.slots + 1);
-	node->skipped++;
-	smi_hand_back(recorder, node->parent);
 }
 
 void smi_sampling_add(struct smi_sampling *sampling, const uint64_t *values, uint32_t weight)

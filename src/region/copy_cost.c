@@ -52,7 +52,7 @@ static void add_imagined_cost(struct selfmon_result_measure *own, const struct s
 		&costs[calls[SMI_SLOW] > calls[SMI_WEIGHTED] ? SMI_SLOW : SMI_WEIGHTED];
 
 	add_cost(cost, calls[SMI_SKIPPED], own, NULL, 0);
-	own->margin += calls[SMI_SKIPPED] * cost->inner_noise / 2;
+	own->margin += calls[SMI_SKIPPED] * cost->inner_noise;
 }
 
 /* Where calls were skipped, the nested sums are of no use, and the estimates take their place. */

@@ -2,6 +2,10 @@
 /* Turns the rows of a node into the buckets and the bands of a region. */
 #include "region/copy.h"
 
+enum {
+	FAST_PERCENT = 85
+};
+
 /* The rows of one histogram by their indexes, the wide ones after the others. */
 struct rows {
 	const struct smi_row *at[2 * SMI_ROWS];
@@ -75,6 +79,27 @@ static void copy_buckets(const struct smi_copy *copy, struct selfmon_result_meas
 				(struct selfmon_result_bucket){ i, counts[i] };
 }
 
+/* Without a loud call, a clock has the histogram of wall time. */
+static void copy_all_buckets(const struct smi_copy *copy, struct selfmon_result_region *region,
+			     const struct smi_node_copy *from, const struct rows *quiet)
+{
+	bool all_quiet = !from->node->rest->loud_calls && !from->has_open;
+
+	for (size_t i = 0; from->node->steps >= 2 && i < copy->result->event_count; i++) {
+		struct selfmon_result_measure *measure = &region->measures[i];
+
+		measure->bucket_count = 0;
+		if (!smi_has_value(measure->status))
+			continue;
+		if (i && all_quiet && smi_config.is_clock[smi_slot_at(copy, i)]) {
+			measure->buckets = region->measures->buckets;
+			measure->bucket_count = region->measures->bucket_count;
+		} else {
+			copy_buckets(copy, measure, from, smi_slot_at(copy, i), quiet);
+		}
+	}
+}
+
 /* A quiet band has sums only for the hardware events. Its times come from the buckets. */
 static void quiet_sums(uint64_t *sums, const struct smi_row *row, const uint64_t *counts,
 		       size_t band)
@@ -92,17 +117,27 @@ static void quiet_sums(uint64_t *sums, const struct smi_row *row, const uint64_t
 		       smi_config.hardware_count * sizeof(*sums));
 }
 
+/* The fastest calls are far from any tail, so they share the first band while it has room. */
 static void add_band(const struct smi_copy *copy, struct selfmon_result_region *region,
-		     struct selfmon_result_band band, const uint64_t *sums)
+		     struct selfmon_result_band added, const uint64_t *sums)
 {
-	band.sums = selfmon_result_alloc(copy->result, copy->result->event_count, sizeof(*sums));
-	if (!band.sums)
-		return;
-	for (size_t i = 0; i < copy->result->event_count; i++)
-		band.sums[i] = smi_has_value(region->measures[i].status)
-				       ? sums[smi_slot_at(copy, i)]
-				       : SELFMON_NO_VALUE;
-	region->bands[region->band_count++] = band;
+	struct selfmon_result_band *band = region->bands;
+	size_t events = copy->result->event_count;
+
+	if (region->band_count != 1 ||
+	    band->calls + added.calls > region->calls * FAST_PERCENT / 100) {
+		added.sums = selfmon_result_alloc(copy->result, events, sizeof(*sums));
+		if (!added.sums)
+			return;
+		band += region->band_count++;
+		*band = (struct selfmon_result_band){ .sums = added.sums };
+	}
+	band->index = band == region->bands ? 0 : added.index;
+	band->calls += added.calls;
+	for (size_t i = 0; i < events; i++)
+		band->sums[i] = smi_has_value(region->measures[i].status)
+					? band->sums[i] + sums[smi_slot_at(copy, i)]
+					: SELFMON_NO_VALUE;
 }
 
 /* Adds the bands of one row, quiet and loud in turn. */
@@ -154,12 +189,7 @@ void smi_copy_histograms(const struct smi_copy *copy, struct selfmon_result_regi
 		moves = smi_steps_at(&copy->recorder->moves);
 		find_rows(&kinds[0], &from->source->rest->quiet_rows);
 		find_rows(&kinds[1], &from->source->rest->slots[0].rows);
-		for (size_t i = 0; from->node->steps >= 2 && i < copy->result->event_count; i++) {
-			region->measures[i].bucket_count = 0;
-			if (smi_has_value(region->measures[i].status))
-				copy_buckets(copy, &region->measures[i], from, smi_slot_at(copy, i),
-					     &kinds[0]);
-		}
+		copy_all_buckets(copy, region, from, &kinds[0]);
 		region->band_count = 0;
 		copy_bands(copy, region, kinds);
 	} while ((moves % 2 || moves != smi_steps_at(&copy->recorder->moves)) && ++tries < 3);

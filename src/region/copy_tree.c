@@ -23,7 +23,7 @@ static struct smi_share share_of(const struct smi_node_copy *own)
 	const struct smi_node_rest *rest = node->rest;
 
 	return (struct smi_share){
-		.way = (rest->by_name ? SMI_BY_NAME : SMI_BY_SCOPE) |
+		.way = (node->scope == &own->source->own ? SMI_BY_NAME : SMI_BY_SCOPE) |
 		       (rest->by_text ? SMI_BY_TEXT : 0),
 		.slow_calls = (double)rest->slow_calls,
 		.weighted_calls = own->sampling->calls,

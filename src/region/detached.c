@@ -24,8 +24,9 @@ static bool matches(const struct smi_progress *call, const struct selfmon_scope 
 		    const struct smi_given *name)
 {
 	return call->scope == scope &&
-	       (scope || (call->hash == name->hash && (smi_use_of(call) == SMI_OVERFLOWED ||
-						       smi_name_is(call->node->rest->name, name))));
+	       (scope || (call->hash == name->hash &&
+			  (smi_use_of(call) == SMI_OVERFLOWED ||
+			   smi_name_is(call->node->rest->name, name->text, name->length))));
 }
 
 /* Takes the latest such call out of the table. */
@@ -219,7 +220,7 @@ bool smi_end_detached(struct smi_recorder *recorder, struct selfmon_scope *scope
 		home = home ? home : call->node;
 		home->rest->shared = true;
 	}
-	smi_record(recorder, home, call);
+	smi_record(recorder, home, call, smi_reading_ns(recorder));
 	smi_progress_free(call);
 	return true;
 }
@@ -261,7 +262,7 @@ void smi_end_foreign(struct smi_recorder *recorder, struct selfmon_scope *scope)
 	mark_later_calls(recorder, call->start_ns);
 	node = node_like(recorder, foreign);
 	if (node)
-		smi_record(recorder, node, call);
+		smi_record(recorder, node, call, smi_reading_ns(recorder));
 	else
 		smi_drop(recorder, SMI_DROP_LIMIT);
 }

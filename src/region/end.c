@@ -2,24 +2,15 @@
 /* The slow path of an end: finding the call that it belongs to. The recorder is held on entry. */
 #include "region/progress.h"
 
-struct selfmon_site smi_no_site;
-
-/* What an end is looking for: a scope, or else a name. */
-struct wanted {
-	struct selfmon_scope *scope;
-	struct selfmon_site *site;
-	struct smi_given name; /* without its hash */
-};
-
-static bool is_wanted(const struct smi_node *node, const struct wanted *wanted)
+static bool is_wanted(const struct smi_node *node, const struct smi_wanted *wanted)
 {
 	return wanted->scope ? node->scope == wanted->scope
-			     : smi_name_is(node->rest->name, &wanted->name);
+			     : smi_name_is(node->rest->name, wanted->text, wanted->length);
 }
 
 /* Looks no further out than the task that a node is in. */
 static struct smi_node *find_open(const struct smi_recorder *recorder, struct smi_node *node,
-				  const struct wanted *wanted)
+				  const struct smi_wanted *wanted)
 {
 	while (smi_is_plain(recorder, node) && !is_wanted(node, wanted))
 		node = node->parent;
@@ -42,15 +33,14 @@ static void count_stray(struct smi_recorder *recorder, const struct smi_given *n
  * A zeroed node is from before a fork. An end by name is not unmatched while regions are off, as
  * its begin was skipped.
  */
-static void end_not_open(struct smi_recorder *recorder, const struct wanted *wanted)
+static void end_not_open(struct smi_recorder *recorder, const struct smi_wanted *wanted)
 {
 	const struct smi_node *node = wanted->scope ? wanted->scope->node : NULL;
 	struct smi_given name;
 
 	if (wanted->scope && !(node && node->rest))
 		return;
-	name = node ? smi_given_of(node->rest->name)
-		    : smi_give(wanted->name.text, wanted->name.length);
+	name = node ? smi_given_of(node->rest->name) : smi_give(wanted->text, wanted->length);
 	if (smi_end_detached(recorder, node && wanted->scope != &node->own ? wanted->scope : NULL,
 			     &name))
 		return;
@@ -61,89 +51,90 @@ static void end_not_open(struct smi_recorder *recorder, const struct wanted *wan
 }
 
 /* A call that was suspended with its task lasts for all that time, and so does its parent. */
-static void add_time_suspended(const struct smi_recorder *recorder, struct smi_progress *call,
-			       struct smi_node *parent)
+static void add_time_suspended(struct smi_progress *call, struct smi_node *parent, uint64_t end_ns)
 {
-	const struct smi_track *wall = &recorder->tracks[0];
-	uint64_t more = smi_growth(call->start_ns + call->quiet_ns + call->parts[0].total.value,
-				   wall->raw.value - wall->late);
+	uint64_t more =
+		smi_growth(call->start_ns + call->quiet_ns + call->parts[0].total.value, end_ns);
 
 	call->parts[0].total.value += more;
 	parent->series[smi_series_of(0)].nested.now += more;
 }
 
+static SMI_NOINLINE void end_lifted(struct smi_recorder *recorder, struct smi_node *node)
+{
+	bool measured = smi_state_of(node) != SMI_UNMEASURED;
+	bool loud = measured && !smi_is_quiet(recorder, node);
+	struct smi_progress *call;
+	uint64_t end_ns;
+
+	if (loud)
+		smi_totals_update(recorder);
+	end_ns = loud ? smi_reading_ns(recorder)
+		      : smi_ticks_to_ns(&recorder->clock, recorder->edge.values[0]);
+	if (!node->rest->carried)
+		smi_progress_clear(recorder->scratch);
+	call = smi_lift(recorder, node, recorder->scratch, smi_enclosing(recorder, node));
+	if (call->resumptions && measured)
+		add_time_suspended(call, node->parent, end_ns);
+	smi_record(recorder, node, call, end_ns);
+	if (call != recorder->scratch)
+		smi_progress_free(call);
+	if (loud)
+		smi_skip_own_work(recorder);
+}
+
 void smi_end_call(struct smi_recorder *recorder, struct smi_node *node)
 {
-	struct smi_progress *call;
-
 	if (recorder->at != node)
 		smi_detach_inside(recorder, node, false);
-	if (smi_is_quiet(recorder, node) && !node->rest->carried && smi_has_row_room(recorder)) {
+	if (smi_is_quiet(recorder, node) && !node->rest->carried && smi_has_row_room(recorder))
 		smi_record_quiet(recorder);
-	} else {
-		bool measured = smi_state_of(node) != SMI_UNMEASURED;
-
-		if (measured)
-			smi_totals_update(recorder);
-		smi_progress_clear(recorder->scratch);
-		call = smi_lift(recorder, node, recorder->scratch, smi_enclosing(recorder, node));
-		if (call != recorder->scratch && measured)
-			add_time_suspended(recorder, call, node->parent);
-		smi_record(recorder, node, call);
-		if (call != recorder->scratch)
-			smi_progress_free(call);
-		if (measured)
-			smi_skip_own_work(recorder);
-	}
+	else
+		end_lifted(recorder, node);
 	recorder->too_deep = 0;
 	recorder->at = smi_enclosing(recorder, node);
 }
 
-/* Prepares for the next call, without charging the work to any region. */
-static void tidy_up(struct smi_recorder *recorder, struct selfmon_site *site,
-		    const struct smi_node *node)
+/* The region that a task runs in may end first. The task is then lifted, to go on outside it. */
+static SMI_NOINLINE struct smi_progress *end_wanted(struct smi_recorder *recorder)
 {
-	smi_pause_now(recorder);
-	if (site)
-		smi_site_fill(site, node->rest->name);
-	smi_reserve_rows(recorder);
-	smi_resume(recorder);
-}
-
-static struct wanted wanted_by(struct smi_recorder *recorder, void *key, const char *name)
-{
-	size_t length = recorder->end_length;
-
-	if (!name || (key == recorder->at->scope && smi_is_plain(recorder, recorder->at)))
-		return (struct wanted){ .scope = key };
-	recorder->end_length = SMI_TO_ZERO;
-	return (struct wanted){
-		.site = key == &smi_no_site || key == recorder->at->scope ? NULL : key,
-		.name = { name, length == SMI_TO_ZERO ? strlen(name) : strnlen(name, length) }
-	};
-}
-
-void smi_finish_slow(void *key, const char *name, struct smi_recorder *recorder)
-{
-	struct wanted wanted = wanted_by(recorder, key, name);
-	struct smi_node *node = find_open(recorder, recorder->at, &wanted);
+	struct smi_wanted wanted = recorder->wanted;
 	struct smi_progress *task = NULL;
+	struct smi_node *node;
 
-	/* The region that a task runs in may end first. The task then goes on outside it. */
+	recorder->wanted = (struct smi_wanted){ 0 };
+	if (wanted.scope == &smi_deep_scope || (wanted.text && recorder->too_deep)) {
+		recorder->too_deep -= recorder->too_deep != 0;
+		return NULL;
+	}
+	if (wanted.text)
+		wanted.length = smi_length_of(wanted.text, wanted.length);
+	node = find_open(recorder, recorder->at, &wanted);
 	if (!node && recorder->task && (node = find_open(recorder, recorder->host, &wanted)))
 		task = smi_task_lift(recorder);
-	if (key == &smi_deep_scope || (name && recorder->too_deep && !task)) {
-		recorder->too_deep -= recorder->too_deep != 0;
-	} else if (node) {
-		node->rest->by_name = name;
+	if (node)
 		smi_end_call(recorder, node);
-	} else {
+	else
 		end_not_open(recorder, &wanted);
-	}
-	if (!node || (wanted.site && SMI_LOAD(wanted.site->id)))
-		wanted.site = NULL;
-	if (wanted.site || !smi_has_row_room(recorder))
-		tidy_up(recorder, wanted.site, node);
+	if (node && wanted.site)
+		smi_site_fill(recorder, wanted.site, node->rest->name);
+	return task;
+}
+
+void smi_finish_slow(struct smi_recorder *recorder)
+{
+	struct smi_progress *task = NULL;
+
+	/* An end by name may match a task, but does not end it. */
+	if (!recorder->wanted.scope && !recorder->wanted.text &&
+	    !smi_is_plain(recorder, recorder->at))
+		recorder->wanted = (struct smi_wanted){ .text = recorder->at->rest->name->text,
+							.length = SMI_TO_ZERO };
+	if (recorder->wanted.scope || recorder->wanted.text)
+		task = end_wanted(recorder);
+	else
+		smi_end_call(recorder, recorder->at);
+	smi_keep_row_room(recorder);
 	if (recorder->edge.reread)
 		smi_totals_update(recorder);
 	if (task)
@@ -152,17 +143,15 @@ void smi_finish_slow(void *key, const char *name, struct smi_recorder *recorder)
 		smi_hand_back(recorder, recorder->at);
 }
 
-void smi_end_missed(void *key, const char *name, struct smi_recorder *recorder)
+void smi_end_missed(struct smi_recorder *recorder)
 {
 	smi_reread_edge(recorder);
-	smi_finish_slow(key, name, recorder);
+	smi_finish_slow(recorder);
 }
 
-void smi_end_slow(void *key, const char *name, struct smi_recorder *recorder, struct smi_node *node,
-		  struct smi_plan *plan)
+void smi_end_slow(SMI_END_PARAMETERS)
 {
 	(void)node;
-	(void)plan;
 	recorder->edge.kind = SMI_EDGE_NONE;
-	smi_finish_slow(key, name, recorder);
+	smi_finish_slow(recorder);
 }

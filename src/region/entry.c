@@ -5,14 +5,33 @@
 /* These read their caller's stack pointer, so not even link-time optimisation may inline them. */
 #define ENTRY SMI_NOINLINE
 
-/* The order of the parameters spares the entry points most moves between registers. */
-static SMI_NOINLINE struct selfmon_scope *begin_other(struct selfmon_site *site,
-						      struct selfmon_scope *scope, const char *name,
-						      const void *top, const void *caller,
-						      uint64_t items, uintptr_t frame)
+/* These two have no more parameters than fit in registers, so the entry points need no frame. */
+static SMI_NOINLINE struct selfmon_scope *begin_scoped(struct selfmon_site *site,
+						       struct selfmon_scope *scope,
+						       const char *name, const void *top,
+						       const void *caller, uintptr_t frame)
 {
-	return smi_begin(&(struct smi_request){ site, name, SMI_TO_ZERO, items, frame, scope,
+	return smi_begin(&(struct smi_request){ site, name, SMI_TO_ZERO, scope->start, frame, scope,
 						(uintptr_t)top, caller });
+}
+
+static SMI_NOINLINE struct selfmon_scope *
+begin_unscoped(struct selfmon_site *site, const char *name, uint64_t items, uintptr_t frame)
+{
+	return smi_begin(
+		&(struct smi_request){ site, name, SMI_TO_ZERO, items, frame, NULL, 0, NULL });
+}
+
+/* A scope is free until its call begins, and so can carry the items. */
+SMI_ALWAYS_INLINE struct selfmon_scope *begin_other(struct selfmon_site *site,
+						    struct selfmon_scope *scope, const char *name,
+						    const void *top, const void *caller,
+						    uint64_t items, uintptr_t frame)
+{
+	if (!scope)
+		return begin_unscoped(site, name, items, frame);
+	scope->start = items;
+	return begin_scoped(site, scope, name, top, caller, frame);
 }
 
 /*
@@ -40,6 +59,8 @@ SMI_ALWAYS_INLINE struct selfmon_scope *enter(struct selfmon_site *site,
 	smi_hold(recorder, parent, frame);
 	smi_node_add_items(node, items);
 	scope = smi_node_place(node, scope, frame, caller);
+	if (node->gap)
+		return smi_skip(recorder, node, scope);
 	return recorder->begin(recorder->plan, scope, node, recorder);
 }
 
@@ -92,17 +113,51 @@ ENTRY void selfmon_region_begin_n(const char *name, size_t length)
 			.text = name, .length = length, .frame = SMI_ARCH_CALLERS_STACK() });
 }
 
-/* A scope whose node is zeroed began before a fork, and is no reason to set up a recorder. */
-static SMI_NOINLINE void end_first(void *key, const char *name, size_t length, uintptr_t frame)
+/* Makes the end take the slow path, which then looks for the call. */
+SMI_ALWAYS_INLINE void want(struct smi_recorder *recorder, struct smi_wanted wanted)
 {
-	const struct smi_node *node = name ? NULL : ((struct selfmon_scope *)key)->node;
-	struct smi_recorder *recorder = smi_acquire(frame, name || (node && node->rest));
+	recorder->wanted = wanted;
+	recorder->at->series[SMI_QUIET].window = 0;
+}
+
+/* A scope whose node is zeroed began before a fork, and is no reason to set up a recorder. */
+static SMI_NOINLINE void end_first(struct selfmon_scope *scope, const char *text, size_t length,
+				   struct selfmon_site *site, uintptr_t frame)
+{
+	const struct smi_node *node = scope ? scope->node : NULL;
+	struct smi_recorder *recorder = smi_acquire(frame, !scope || (node && node->rest));
 
 	if (recorder) {
-		recorder->end_length = length;
-		smi_end_slow(key, name, recorder, recorder->at, recorder->plan);
+		want(recorder, (struct smi_wanted){ scope, text, length, site });
+		smi_end_slow(recorder, recorder->at, recorder->plan);
 	} else if (!selfmon_is_on_() && !smi_is_at_work()) {
 		SMI_STORE(selfmon_regions_idle_, 1);
+	}
+}
+
+static SMI_NOINLINE void end_skipped_parent(struct smi_recorder *recorder, struct smi_node *node)
+{
+	if (node->rest->carried || recorder->wanted.scope || recorder->wanted.text) {
+		smi_end_slow(recorder, node, recorder->plan);
+		return;
+	}
+	smi_set_state(node, SMI_CLOSED);
+	smi_node_settle(node, smi_config.slots + 1);
+	node->skipped++;
+	smi_hand_back(recorder, node->parent);
+}
+
+SMI_ALWAYS_INLINE void leave(struct smi_recorder *recorder, struct smi_node *node,
+			     bool is_innermost)
+{
+	if (smi_state_of(node) != SMI_UNMEASURED) {
+		recorder->end(recorder, node, recorder->plan);
+	} else if (!is_innermost || SMI_UNLIKELY(node->unsettled)) {
+		end_skipped_parent(recorder, node);
+	} else {
+		smi_set_state(node, SMI_CLOSED);
+		node->skipped++;
+		smi_hand_back(recorder, node->parent);
 	}
 }
 
@@ -111,58 +166,56 @@ ENTRY void selfmon_scope_end(struct selfmon_scope *scope)
 	struct smi_recorder *recorder = smi_recorder;
 	struct smi_node *node = smi_take(recorder);
 
-	if (SMI_LIKELY(node))
-		recorder->end(scope, NULL, recorder, node, recorder->plan);
-	else
-		end_first(scope, NULL, SMI_TO_ZERO, SMI_ARCH_CALLERS_STACK());
-}
-
-/* While regions are off, an end matters only to a call that began before. */
-static SMI_NOINLINE void end_by_search(struct selfmon_site *site, const char *name,
-				       struct smi_recorder *recorder, struct smi_node *node)
-{
-	if (SMI_LIKELY(node->parent) || recorder->detached_count || selfmon_is_on_()) {
-		recorder->end(site, name, recorder, node, recorder->plan);
-		return;
+	if (SMI_UNLIKELY(!node)) {
+		end_first(scope, NULL, 0, NULL, SMI_ARCH_CALLERS_STACK());
+	} else if (SMI_LIKELY(scope == node->scope)) {
+		leave(recorder, node, true);
+	} else {
+		want(recorder, (struct smi_wanted){ .scope = scope });
+		leave(recorder, node, false);
 	}
-	/* The next begin calls smi_arm(), which clears selfmon_regions_idle_. */
-	SMI_STORE(selfmon_regions_idle_, 1);
-	recorder->begin = recorder->measure_begin = smi_begin_missed;
-	recorder->end_length = SMI_TO_ZERO;
-	smi_hand_back(recorder, node);
 }
 
-SMI_ALWAYS_INLINE void end_by_name(struct selfmon_site *site, const char *name, size_t length)
+/*
+ * Names are compared only after the counters were read, so that the length of one is no part of its
+ * call. While regions are off, an end matters only to a call that began before.
+ */
+SMI_ALWAYS_INLINE void end_by_name(struct selfmon_site *site, const char *text, size_t length)
 {
 	struct smi_recorder *recorder = smi_recorder;
 	struct smi_node *node = smi_take(recorder);
 
 	if (SMI_UNLIKELY(!node)) {
-		end_first(site, name, length, SMI_ARCH_CALLERS_STACK());
-		return;
+		end_first(NULL, text, length, site, SMI_ARCH_CALLERS_STACK());
+	} else if (site && SMI_LIKELY(SMI_LOAD(site->id) == node->id && !recorder->too_deep)) {
+		leave(recorder, node, true);
+	} else if (SMI_LIKELY(node->parent) || recorder->detached_count || selfmon_is_on_()) {
+		want(recorder, (struct smi_wanted){ NULL, text, length, site });
+		leave(recorder, node, false);
+	} else {
+		/* The next begin calls smi_arm(), which clears selfmon_regions_idle_. */
+		SMI_STORE(selfmon_regions_idle_, 1);
+		recorder->begin = recorder->measure_begin = smi_begin_missed;
+		smi_hand_back(recorder, node);
 	}
-	if (length != SMI_TO_ZERO)
-		recorder->end_length = length;
-	if (SMI_UNLIKELY(SMI_LOAD(site->id) != node->id))
-		end_by_search(site, name, recorder, node);
-	else
-		recorder->end(node->scope, name, recorder, node, recorder->plan);
 }
 
 ENTRY void selfmon_site_end(struct selfmon_site *site, const char *name)
 {
+	if (!site)
+		__builtin_unreachable();
 	end_by_name(site, name, SMI_TO_ZERO);
 }
 
 ENTRY void selfmon_region_end(const char *name)
 {
-	end_by_name(&smi_no_site, name ? name : SMI_NULL_NAME, SMI_TO_ZERO);
+	end_by_name(NULL, name ? name : SMI_NULL_NAME, SMI_TO_ZERO);
 }
 
 ENTRY void selfmon_region_end_n(const char *name, size_t length)
 {
 	if (name || !length)
-		end_by_name(&smi_no_site, name ? name : "", length);
+		end_by_name(NULL, name ? name : "", length);
 	else
 		selfmon_region_end(NULL);
 }

@@ -89,25 +89,24 @@ SMI_ALWAYS_INLINE bool add_plain(struct smi_recorder *recorder, struct smi_node 
 	return true;
 }
 
-SMI_ALWAYS_INLINE void end(void *key, const char *name, struct smi_recorder *recorder,
-			   struct smi_node *node, struct smi_plan *plan, struct shape shape)
+SMI_ALWAYS_INLINE void end(SMI_END_PARAMETERS, struct shape shape)
 {
 	uint64_t edge[1 + SMI_MAX_REGISTERS];
 	size_t count = 1 + smi_or_else(shape.hardware, recorder->register_count);
 	bool quiet;
 
 	if (!read_hardware(recorder, plan, shape, SMI_DENSE(edge + 1))) {
-		smi_end_missed(key, name, recorder);
+		smi_end_missed(recorder);
 		return;
 	}
 	edge[0] = smi_arch_ticks();
 	quiet = is_quiet(recorder, shape);
-	if (quiet && SMI_LIKELY(key == node->scope) && add_plain(recorder, node, edge, count))
+	if (quiet && add_plain(recorder, node, edge, count))
 		return;
 	recorder->edge.kind = quiet ? SMI_EDGE_QUIET : SMI_EDGE_LOUD;
 	SMI_UNROLLED_FOR(i, count)
 		recorder->edge.values[i] = edge[i];
-	smi_finish_slow(key, name, recorder);
+	smi_finish_slow(recorder);
 }
 
 /* NOLINTEND(clang-analyzer-core.*) */
@@ -145,12 +144,9 @@ static const size_t any = SMI_ANY;
 		return begin(plan, scope, node, recorder,                                          \
 			     (struct shape){ hardware, watched, guarded });                        \
 	}                                                                                          \
-	static void end_##hardware##watched##guarded(void *key, const char *name,                  \
-						     struct smi_recorder *recorder,                \
-						     struct smi_node *node, struct smi_plan *plan) \
+	static void end_##hardware##watched##guarded(SMI_END_PARAMETERS)                           \
 	{                                                                                          \
-		end(key, name, recorder, node, plan,                                               \
-		    (struct shape){ hardware, watched, guarded });                                 \
+		end(recorder, node, plan, (struct shape){ hardware, watched, guarded });           \
 	}
 
 SHAPES(DEFINE_SHAPE)
@@ -169,7 +165,7 @@ void smi_fast_choose(struct smi_recorder *recorder)
 #define CHOOSE_SHAPE(hardware, watched, guarded)                                                   \
 	if (fits(recorder, (struct shape){ hardware, watched, guarded })) {                        \
 		recorder->measure_begin = begin_##hardware##watched##guarded;                      \
-		recorder->measure_end = end_##hardware##watched##guarded;                          \
+		recorder->end = end_##hardware##watched##guarded;                                  \
 		return;                                                                            \
 	}
 	SHAPES(CHOOSE_SHAPE)

@@ -156,7 +156,7 @@ bool smi_recover(struct smi_recorder *recorder, uintptr_t frame)
 		recorder->task = NULL;
 	if (recorder->plan)
 		smi_plan_recover(recorder->plan);
-	recorder->end_length = SMI_TO_ZERO;
+	recorder->wanted = (struct smi_wanted){ 0 };
 	recorder->edge = (struct smi_edge){ SMI_EDGE_NONE };
 	smi_totals_update(recorder);
 	return true;

@@ -86,21 +86,18 @@ void *smi_allocate_hot(struct smi_recorder *recorder, size_t bytes)
 	return allocate(recorder, smi_round_up(bytes, LINE_BYTES), true);
 }
 
-/* Each slot may need a row and a wide row, and wall time has its bands. */
-static size_t bytes_for_one_call(void)
-{
-	return smi_config.slots *
-	       (2 * sizeof(struct smi_row) + (SMI_ROW_SIZE + SMI_ROW_BANDS) * sizeof(uint64_t));
-}
-
-bool smi_has_row_room(const struct smi_recorder *recorder)
-{
-	return size_of(&recorder->rooms[1]) >= bytes_for_one_call();
-}
-
 bool smi_reserve_rows(struct smi_recorder *recorder)
 {
-	return make_room(recorder, bytes_for_one_call() + SPARE_ROW_BYTES);
+	return make_room(recorder, smi_row_bytes_for_a_call() + SPARE_ROW_BYTES);
+}
+
+void smi_keep_row_room(struct smi_recorder *recorder)
+{
+	if (SMI_LIKELY(smi_has_row_room(recorder)))
+		return;
+	smi_pause_now(recorder);
+	smi_reserve_rows(recorder);
+	smi_resume(recorder);
 }
 
 struct smi_recorder *smi_recorder_map(void)

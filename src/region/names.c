@@ -19,39 +19,13 @@ static const struct smi_name *chains[CHAINS];
 static struct smi_arena arena;
 static uint32_t last_id;
 
-static uint32_t hash_of(const char *text, size_t left)
-{
-	const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-	uint64_t hash = left, word;
-
-	for (; left >= sizeof(word); text += sizeof(word), left -= sizeof(word)) {
-		memcpy(&word, text, sizeof(word));
-		hash = (hash ^ word) * odd;
-		hash ^= hash >> 32;
-	}
-	for (word = 0; left; left--)
-		word = word << 8 | (unsigned char)*text++;
-	return (uint32_t)((hash ^ word) * odd >> 32);
-}
-
-struct smi_given smi_give(const char *text, size_t length)
-{
-	if (length == SMI_TO_ZERO || (!text && length)) {
-		text = text ? text : SMI_NULL_NAME;
-		length = strlen(text);
-	} else {
-		text = text ? text : "";
-		length = strnlen(text, length);
-	}
-	return (struct smi_given){ text, length, hash_of(text, length) };
-}
-
 static const struct smi_name *find(const struct smi_given *given)
 {
 	const struct smi_name *name =
 		__atomic_load_n(&chains[given->hash % CHAINS], __ATOMIC_ACQUIRE);
 
-	while (name && !(name->hash == given->hash && smi_name_is(name, given)))
+	while (name &&
+	       !(name->hash == given->hash && smi_name_is(name, given->text, given->length)))
 		name = name->next;
 	return name;
 }

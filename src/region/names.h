@@ -29,17 +29,46 @@ struct smi_given {
 /* The length of a text that ends in a zero. */
 #define SMI_TO_ZERO SIZE_MAX
 
-/* The text may be NULL. It ends at its first zero, or after length bytes. */
-struct smi_given smi_give(const char *text, size_t length);
+static inline uint32_t smi_name_hash(const char *text, size_t left)
+{
+	const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = left, word;
+
+	for (; left >= sizeof(word); text += sizeof(word), left -= sizeof(word)) {
+		memcpy(&word, text, sizeof(word));
+		hash = (hash ^ word) * odd;
+		hash ^= hash >> 32;
+	}
+	for (word = 0; left; left--)
+		word = word << 8 | (unsigned char)*text++;
+	return (uint32_t)((hash ^ word) * odd >> 32);
+}
+
+/* A text ends at its first zero, or after length bytes. */
+static inline size_t smi_length_of(const char *text, size_t length)
+{
+	return length == SMI_TO_ZERO ? strlen(text) : strnlen(text, length);
+}
+
+/* The text may be NULL. */
+SMI_ALWAYS_INLINE struct smi_given smi_give(const char *text, size_t length)
+{
+	if (!text) {
+		text = length ? SMI_NULL_NAME : "";
+		length = SMI_TO_ZERO;
+	}
+	length = smi_length_of(text, length);
+	return (struct smi_given){ text, length, smi_name_hash(text, length) };
+}
 
 static inline struct smi_given smi_given_of(const struct smi_name *name)
 {
 	return (struct smi_given){ name->text, name->length, name->hash };
 }
 
-static inline bool smi_name_is(const struct smi_name *name, const struct smi_given *given)
+static inline bool smi_name_is(const struct smi_name *name, const char *text, size_t length)
 {
-	return name->length == given->length && !memcmp(name->text, given->text, given->length);
+	return name->length == length && !memcmp(name->text, text, length);
 }
 
 /* Returns whether a name is known or may still be added. Literals have a reserve of their own. */

@@ -94,14 +94,14 @@ struct smi_node_rest {
 	bool slow;
 
 	bool shared;  /* a call has overlapped another without nesting */
-	bool by_name; /* the slow path has seen its calls ended by name */
 	bool by_text; /* its calls begin without a site, which means hashing the name */
 	struct smi_slot slots[];
 	/* The slowest calls follow. */
 };
 
 struct smi_node {
-	uint64_t id; /* of the name */
+	uint32_t id;  /* of the name */
+	uint32_t gap; /* the budget skips this many calls before it measures another */
 	struct smi_node *parent;
 	uint64_t steps;     /* twice the measured calls; odd while a call is being added */
 	uint64_t unsettled; /* not 0 if the open call has items or nested calls */
@@ -118,9 +118,8 @@ struct smi_node {
 
 	struct selfmon_scope own;
 	struct smi_running items;
-	int64_t gap;         /* the budget skips this many calls before it measures another */
-	uint64_t skipped;    /* calls that it has skipped */
-	uint64_t padding[2]; /* to a cache line */
+	uint64_t skipped;    /* calls that the budget has skipped */
+	uint64_t padding[3]; /* to a cache line */
 	struct smi_series
 		series[]; /* SMI_QUIET, slots from 1, and last the loud calls' wall time */
 };
@@ -154,6 +153,13 @@ static inline size_t smi_rest_bytes(void)
 static inline size_t smi_sampling_bytes(void)
 {
 	return sizeof(struct smi_sampling) + smi_config.slots * sizeof(struct smi_moments);
+}
+
+/* Each slot may need a row and a wide row, and wall time has its bands. */
+static inline size_t smi_row_bytes_for_a_call(void)
+{
+	return smi_config.slots *
+	       (2 * sizeof(struct smi_row) + (SMI_ROW_SIZE + SMI_ROW_BANDS) * sizeof(uint64_t));
 }
 
 static inline struct smi_call *smi_call_at(void *calls, size_t index)

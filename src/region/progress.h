@@ -93,7 +93,8 @@ void smi_total_add(struct smi_total *sum, const struct smi_total *start,
 		   const struct smi_total *end);
 
 /* record.c: adds a call that has ended to a node. The node's parent is left alone. */
-void smi_record(struct smi_recorder *recorder, struct smi_node *node, struct smi_progress *call);
+void smi_record(struct smi_recorder *recorder, struct smi_node *node, struct smi_progress *call,
+		uint64_t end_ns);
 /* Adds one slot of a call to a node's sums, but not to its histogram. Returns its count. */
 struct selfmon_count smi_add_part(const struct smi_track *track, struct smi_node *node, size_t slot,
 				  const struct smi_part *part);

@@ -192,10 +192,10 @@ static void add_nested(struct smi_node *node, const struct smi_progress *call)
 				call->parts[slot].nested);
 }
 
-void smi_record(struct smi_recorder *recorder, struct smi_node *node, struct smi_progress *call)
+void smi_record(struct smi_recorder *recorder, struct smi_node *node, struct smi_progress *call,
+		uint64_t end_ns)
 {
 	struct smi_node_rest *rest = node->rest;
-	const struct smi_track *wall = &recorder->tracks[0];
 	uint64_t values[SMI_MAX_SLOTS];
 
 	smi_progress_spread(call);
@@ -225,7 +225,7 @@ void smi_record(struct smi_recorder *recorder, struct smi_node *node, struct smi
 	 * On a timeline a call has to enclose its children, so it includes the library's set-up
 	 * here.
 	 */
-	values[0] = smi_growth(call->start_ns, wall->raw.value - wall->late);
+	values[0] = smi_growth(call->start_ns, end_ns);
 	if (smi_config.trace_calls)
 		smi_trace(recorder, node, call->start_ns, values);
 }

@@ -24,13 +24,22 @@
 	__attribute__((unused)) struct smi_plan *plan, struct selfmon_scope *scope,                \
 		struct smi_node *node, struct smi_recorder *recorder
 
-/*
- * These release the recorder. An end is given either a scope and no name; or a name, together with
- * its site or with the innermost node's scope if that is known to match.
+#define SMI_END_PARAMETERS                                                                         \
+	struct smi_recorder *recorder, struct smi_node *node,                                      \
+		__attribute__((unused)) struct smi_plan *plan
+
+/* These release the recorder. An end is for the innermost node, unless the recorder wants another.
  */
 typedef struct selfmon_scope *smi_begin_function(SMI_BEGIN_PARAMETERS);
-typedef void smi_end_function(void *key, const char *name, struct smi_recorder *recorder,
-			      struct smi_node *node, struct smi_plan *plan);
+typedef void smi_end_function(SMI_END_PARAMETERS);
+
+/* An end that may not be for the innermost call. It has a scope, or else a name. */
+struct smi_wanted {
+	struct selfmon_scope *scope;
+	const char *text;
+	size_t length;
+	struct selfmon_site *site; /* may be NULL */
+};
 
 /* A begin, as the program asked for it. The last three are 0 unless the call is scoped. */
 struct smi_request {
@@ -123,9 +132,7 @@ struct smi_recorder {
 	struct smi_clock clock;  /* as of the last reading */
 	struct smi_watch watch;  /* of the software events, since the last reading */
 
-	/* These always measure. They are begin and end, unless there is a budget. */
-	smi_begin_function *measure_begin;
-	smi_end_function *measure_end;
+	smi_begin_function *measure_begin; /* this is begin too, unless there is a budget */
 	struct smi_budget budget;
 
 	struct selfmon_set *set; /* changed under the lock of the process */
@@ -136,7 +143,7 @@ struct smi_recorder {
 	bool calibrating;
 	enum smi_way way;              /* whose cost is being measured */
 	size_t too_deep;               /* open calls that are not scoped and have no node */
-	size_t end_length;             /* of the name that the present end was given */
+	struct smi_wanted wanted;      /* by the present end; otherwise all zero */
 	const struct smi_node *missed; /* the call whose begin was last tried again */
 	uint64_t missed_steps;
 	int saved_errno;              /* the program's errno, while paused */
@@ -333,10 +340,18 @@ void *smi_take_room(struct smi_recorder *recorder, size_t bytes);
 /* These may map more, and so need the recorder to be paused. Hot memory is packed together. */
 void *smi_allocate(struct smi_recorder *recorder, size_t bytes);
 void *smi_allocate_hot(struct smi_recorder *recorder, size_t bytes);
-/* Whether there is room for all the rows that one call might need. */
-bool smi_has_row_room(const struct smi_recorder *recorder);
 /* Makes sure of room for the rows of many calls. */
 bool smi_reserve_rows(struct smi_recorder *recorder);
+
+/* Whether there is room for all the rows that one call might need. */
+static inline bool smi_has_row_room(const struct smi_recorder *recorder)
+{
+	return (size_t)(recorder->rooms[1].high - recorder->rooms[1].low) >=
+	       smi_row_bytes_for_a_call();
+}
+
+/* Gets more room if there is too little, which pauses the recorder. */
+void smi_keep_row_room(struct smi_recorder *recorder);
 
 /* tree.c */
 struct smi_recorder *smi_recorder_new(void);
@@ -361,7 +376,9 @@ struct smi_node *smi_overflow_node(struct smi_recorder *recorder, const struct s
 /* Returns the node of a name that is known, or else its node under "(overflow)". */
 struct smi_node *smi_node_within_limits(struct smi_recorder *recorder, struct smi_node *parent,
 					const struct smi_name *name);
-void smi_site_fill(struct selfmon_site *site, const struct smi_name *name);
+/* Fills a site if it is empty. That pauses the recorder, as it may cause a page fault. */
+void smi_site_fill(struct smi_recorder *recorder, struct selfmon_site *site,
+		   const struct smi_name *name);
 
 /* fast.c */
 /* Chooses the functions for a thread whose plan and watch are valid. */
@@ -382,18 +399,27 @@ smi_begin_function smi_begin_slow, smi_begin_missed;
 struct selfmon_scope *smi_begin(const struct smi_request *request);
 
 /* end.c */
-/* The site of an end that has none. It stays empty. */
-extern struct selfmon_site smi_no_site __attribute__((visibility("hidden")));
 smi_end_function smi_end_slow;
-void smi_end_missed(void *key, const char *name, struct smi_recorder *recorder);
+void smi_end_missed(struct smi_recorder *recorder);
 /* Ends the open call of a node, and detaches any inside it. The recorder stays held. */
 void smi_end_call(struct smi_recorder *recorder, struct smi_node *node);
 /* Ends a call at the edge, or at a new reading if there is no edge. */
-void smi_finish_slow(void *key, const char *name, struct smi_recorder *recorder);
+void smi_finish_slow(struct smi_recorder *recorder);
 
 /* budget.c */
 smi_begin_function smi_begin_budgeted;
-smi_end_function smi_end_budgeted;
+
+/* Begins a call that the budget skips, and releases the recorder. */
+SMI_ALWAYS_INLINE struct selfmon_scope *smi_skip(struct smi_recorder *recorder,
+						 struct smi_node *node, struct selfmon_scope *scope)
+{
+	node->gap--;
+	smi_set_state(node, SMI_UNMEASURED);
+	scope->start = 0;
+	smi_hand_back(recorder, node);
+	return scope;
+}
+
 /* Adds a call whose weight is above 1 to the sums that the estimates are made from. */
 void smi_sampling_add(struct smi_sampling *sampling, const uint64_t *values, uint32_t weight);
 
@@ -420,6 +446,12 @@ void smi_pause_now(struct smi_recorder *recorder);
 void smi_resume(struct smi_recorder *recorder);
 /* Chooses between the fast and the slow path. */
 void smi_arm(struct smi_recorder *recorder);
+
+/* Returns the time of the edge for which the totals were last updated. */
+static inline uint64_t smi_reading_ns(const struct smi_recorder *recorder)
+{
+	return recorder->tracks[0].raw.value - recorder->tracks[0].late;
+}
 
 static inline uint64_t smi_ticks_to_ns(const struct smi_clock *clock, uint64_t ticks)
 {

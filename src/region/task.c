@@ -252,10 +252,6 @@ void selfmon_task_end(struct selfmon_task *handle)
 	smi_fast_peek(recorder);
 	smi_end_call(recorder, task->node);
 	recorder->task = NULL;
-	if (!smi_has_row_room(recorder)) {
-		smi_pause_now(recorder);
-		smi_reserve_rows(recorder);
-		smi_resume(recorder);
-	}
+	smi_keep_row_room(recorder);
 	smi_task_run(recorder, outer);
 }

@@ -82,10 +82,9 @@ void smi_arm(struct smi_recorder *recorder)
 		smi_fast_choose(recorder);
 	} else {
 		recorder->measure_begin = smi_begin_slow;
-		recorder->measure_end = smi_end_slow;
+		recorder->end = smi_end_slow;
 	}
 	recorder->begin = smi_config.budget > 0 ? smi_begin_budgeted : recorder->measure_begin;
-	recorder->end = smi_config.budget > 0 ? smi_end_budgeted : recorder->measure_end;
 }
 
 /* An event that only waits for its turn on the PMU still has its times. */

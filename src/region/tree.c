@@ -19,8 +19,9 @@ struct smi_node *smi_node_find(const struct smi_recorder *recorder, const struct
 {
 	struct smi_node *node = *chain_of(recorder, parent, name->hash);
 
-	while (node && (node->parent != parent ||
-			(id ? node->id != id : !smi_name_is(node->rest->name, name))))
+	while (node &&
+	       (node->parent != parent ||
+		(id ? node->id != id : !smi_name_is(node->rest->name, name->text, name->length))))
 		node = node->rest->chain;
 	return node;
 }
@@ -91,7 +92,7 @@ static struct smi_node *add_node(struct smi_recorder *recorder, struct smi_node 
 	if (!rest)
 		return NULL;
 	/* No site has the id of a root. */
-	*node = (struct smi_node){ .id = name ? name->id : UINT64_MAX,
+	*node = (struct smi_node){ .id = name ? name->id : UINT32_MAX,
 				   .parent = parent,
 				   .rest = rest,
 				   .frame = SMI_NO_FRAME,
@@ -123,7 +124,6 @@ struct smi_recorder *smi_recorder_new(void)
 	recorder->calibration = add_node(recorder, NULL, NULL);
 	recorder->scratch = smi_allocate(recorder, smi_progress_bytes());
 	recorder->counts = smi_allocate(recorder, smi_config.slots * sizeof(*recorder->counts));
-	recorder->end_length = SMI_TO_ZERO;
 	if (recorder->root && recorder->tasks && recorder->strays && recorder->calibration &&
 	    recorder->scratch && recorder->counts && grow_table(recorder))
 		return recorder;
@@ -131,10 +131,15 @@ struct smi_recorder *smi_recorder_new(void)
 	return NULL;
 }
 
-void smi_site_fill(struct selfmon_site *site, const struct smi_name *name)
+void smi_site_fill(struct smi_recorder *recorder, struct selfmon_site *site,
+		   const struct smi_name *name)
 {
+	if (SMI_LOAD(site->id))
+		return;
+	smi_pause_now(recorder);
 	SMI_STORE(site->hash, name->hash);
 	__atomic_store_n(&site->id, name->id, __ATOMIC_RELEASE);
+	smi_resume(recorder);
 }
 
 /*
