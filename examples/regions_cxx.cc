@@ -30,7 +30,7 @@ int main()
 		const std::string name = "size " + std::to_string(size);
 		std::vector<int> values;
 
-		SELFMON_REGION(name.c_str());
+		SELFMON_REGION(name);
 		for (unsigned i = 0; i < size; i++) {
 			try {
 				values.push_back(

@@ -131,13 +131,11 @@ static void set_up_trial(const struct smi_recorder *recorder, struct smi_node *n
 	node->rest->sampling->active = true;
 }
 
-struct selfmon_scope *smi_begin_budgeted(SMI_BEGIN_PARAMETERS)
+static SMI_NOINLINE struct selfmon_scope *begin_measured(SMI_BEGIN_PARAMETERS)
 {
 	struct smi_budget *budget = &recorder->budget;
 	struct smi_sampling *sampling = node->rest->sampling;
 
-	if (node->gap)
-		return smi_skip(recorder, node, scope);
 	if (recorder->calibrating)
 		set_up_trial(recorder, node);
 	if (!sampling->active) {
@@ -158,6 +156,17 @@ struct selfmon_scope *smi_begin_budgeted(SMI_BEGIN_PARAMETERS)
 	else if (budget->measured++, is_review_due(recorder))
 		review(recorder);
 	return recorder->measure_begin(recorder->plan, scope, node, recorder);
+}
+
+/* The entry points skip the commonest calls themselves. */
+struct selfmon_scope *smi_begin_budgeted(SMI_BEGIN_PARAMETERS)
+{
+	if (!node->gap)
+		return begin_measured(plan, scope, node, recorder);
+	smi_node_skip(node);
+	scope->start = 0;
+	smi_hand_back(recorder, node);
+	return scope;
 }
 
 void smi_sampling_add(struct smi_sampling *sampling, const uint64_t *values, uint32_t weight)

@@ -5,6 +5,8 @@
 /* These read their caller's stack pointer, so not even link-time optimisation may inline them. */
 #define ENTRY SMI_NOINLINE
 
+#define INNERMOST ((struct smi_wanted){ 0 })
+
 /* These two have no more parameters than fit in registers, so the entry points need no frame. */
 static SMI_NOINLINE struct selfmon_scope *begin_scoped(struct selfmon_site *site,
 						       struct selfmon_scope *scope,
@@ -35,33 +37,67 @@ SMI_ALWAYS_INLINE struct selfmon_scope *begin_other(struct selfmon_site *site,
 }
 
 /*
- * A frame above the parent's, or the parent's own variable, means that the parent's frame is gone.
- * A signal handler may run before the recorder is held, but it leaves what was checked as it was.
+ * A skipped call begins without holding the recorder. If a signal handler has made a call of the
+ * same node meanwhile, it has left the node closed, and the begin is repeated.
  */
+static SMI_NOINLINE struct selfmon_scope *
+skip_again(struct smi_node *node, struct selfmon_scope *scope, const void *caller, uintptr_t frame)
+{
+	smi_node_place(node, scope == &node->own ? NULL : scope, frame, caller);
+	smi_set_state(node, SMI_UNMEASURED);
+	return scope;
+}
+
+/*
+ * Returns the node of a known call, or NULL. A frame above the parent's, or the parent's own
+ * variable, means that the parent's frame is gone.
+ */
+SMI_ALWAYS_INLINE struct smi_node *known_node(const struct smi_recorder *recorder,
+					      const struct smi_node *parent,
+					      const struct selfmon_site *site,
+					      const struct selfmon_scope *scope)
+{
+	struct smi_node *node;
+	uint32_t id;
+
+	if (SMI_UNLIKELY(!parent) || SMI_UNLIKELY(!site))
+		return NULL;
+	id = SMI_LOAD(site->id);
+	if (SMI_UNLIKELY(id >= recorder->named_count))
+		return NULL;
+	node = recorder->named[id];
+	if (SMI_UNLIKELY(node->parent != parent) ||
+	    SMI_UNLIKELY(SMI_ARCH_CALLERS_STACK() > parent->frame) ||
+	    SMI_UNLIKELY(scope && scope == parent->scope))
+		return NULL;
+	return node;
+}
+
+/* A signal handler that runs before the recorder is held leaves what was checked as it was. */
 SMI_ALWAYS_INLINE struct selfmon_scope *enter(struct selfmon_site *site,
 					      struct selfmon_scope *scope, const char *name,
 					      const void *top, const void *caller, uint64_t items)
 {
 	struct smi_recorder *recorder = smi_recorder;
-	struct smi_node *parent = smi_innermost(recorder), *node;
-	uintptr_t frame = SMI_ARCH_CALLERS_STACK();
-	uint32_t id;
+	struct smi_node *parent = smi_innermost(recorder);
+	struct smi_node *node = known_node(recorder, parent, site, scope);
 
-	if (SMI_UNLIKELY(!parent || !site))
-		return begin_other(site, scope, name, top, caller, items, frame);
-	id = SMI_LOAD(site->id);
-	if (SMI_UNLIKELY(id >= recorder->named_count))
-		return begin_other(site, scope, name, top, caller, items, frame);
-	node = recorder->named[id];
-	if (SMI_UNLIKELY(node->parent != parent) || SMI_UNLIKELY(frame > parent->frame) ||
-	    SMI_UNLIKELY(scope && scope == parent->scope))
-		return begin_other(site, scope, name, top, caller, items, frame);
-	smi_hold(recorder, parent, frame);
-	smi_node_add_items(node, items);
-	scope = smi_node_place(node, scope, frame, caller);
-	if (node->gap)
-		return smi_skip(recorder, node, scope);
-	return recorder->begin(recorder->plan, scope, node, recorder);
+	if (SMI_UNLIKELY(!node))
+		return begin_other(site, scope, name, top, caller, items, SMI_ARCH_CALLERS_STACK());
+	if (items || SMI_UNLIKELY(!node->gap)) {
+		smi_hold(recorder, parent, SMI_ARCH_CALLERS_STACK());
+		smi_node_add_items(node, items);
+		scope = smi_node_place(node, scope, SMI_ARCH_CALLERS_STACK(), caller);
+		return recorder->begin(recorder->plan, scope, node, recorder);
+	}
+	smi_node_skip(node);
+	SELFMON_HOT_BARRIER();
+	scope = smi_node_place(node, scope, SMI_ARCH_CALLERS_STACK(), caller);
+	scope->start = 0;
+	smi_hand_back(recorder, node);
+	if (SMI_UNLIKELY(SMI_LOAD(node->series[SMI_QUIET].start) != SMI_UNMEASURED))
+		return skip_again(node, scope, caller, SMI_ARCH_CALLERS_STACK());
+	return scope;
 }
 
 ENTRY struct selfmon_scope *selfmon_scope_begin_(struct selfmon_site *site,
@@ -147,33 +183,53 @@ static SMI_NOINLINE void end_skipped_parent(struct smi_recorder *recorder, struc
 	smi_hand_back(recorder, node->parent);
 }
 
+/* Holds the recorder, and ends its innermost call or the one that is wanted. */
 SMI_ALWAYS_INLINE void leave(struct smi_recorder *recorder, struct smi_node *node,
-			     bool is_innermost)
+			     struct smi_wanted wanted)
 {
-	if (smi_state_of(node) != SMI_UNMEASURED) {
-		recorder->end(recorder, node, recorder->plan);
-	} else if (!is_innermost || SMI_UNLIKELY(node->unsettled)) {
-		end_skipped_parent(recorder, node);
-	} else {
+	bool is_innermost = !wanted.scope && !wanted.text;
+
+	/* A skipped call needs no hold, as a signal handler could only add a child to it. */
+	if (is_innermost && SMI_LIKELY(smi_state_of(node) == SMI_UNMEASURED && !node->unsettled)) {
 		smi_set_state(node, SMI_CLOSED);
 		node->skipped++;
 		smi_hand_back(recorder, node->parent);
+		return;
 	}
+	smi_hold(recorder, node, SMI_ARCH_CALLERS_STACK());
+	if (!is_innermost)
+		want(recorder, wanted);
+	if (SMI_LIKELY(smi_state_of(node) != SMI_UNMEASURED))
+		recorder->end(recorder, node, recorder->plan);
+	else
+		end_skipped_parent(recorder, node);
 }
 
 ENTRY void selfmon_scope_end(struct selfmon_scope *scope)
 {
 	struct smi_recorder *recorder = smi_recorder;
-	struct smi_node *node = smi_take(recorder);
+	struct smi_node *node = smi_innermost(recorder);
 
-	if (SMI_UNLIKELY(!node)) {
+	if (SMI_UNLIKELY(!node))
 		end_first(scope, NULL, 0, NULL, SMI_ARCH_CALLERS_STACK());
-	} else if (SMI_LIKELY(scope == node->scope)) {
-		leave(recorder, node, true);
-	} else {
-		want(recorder, (struct smi_wanted){ .scope = scope });
-		leave(recorder, node, false);
-	}
+	else if (SMI_LIKELY(scope == node->scope))
+		leave(recorder, node, INNERMOST);
+	else if (scope)
+		leave(recorder, node, (struct smi_wanted){ .scope = scope });
+}
+
+/*
+ * The next begin calls smi_arm(), which clears selfmon_regions_idle_. One that the budget skips
+ * would not.
+ */
+static SMI_NOINLINE void become_idle(struct smi_recorder *recorder)
+{
+	if (smi_config.budget > 0)
+		return;
+	SMI_STORE(selfmon_regions_idle_, 1);
+	SELFMON_HOT_BARRIER();
+	recorder->begin = smi_begin_missed;
+	recorder->measure_begin = smi_begin_missed;
 }
 
 /*
@@ -183,20 +239,17 @@ ENTRY void selfmon_scope_end(struct selfmon_scope *scope)
 SMI_ALWAYS_INLINE void end_by_name(struct selfmon_site *site, const char *text, size_t length)
 {
 	struct smi_recorder *recorder = smi_recorder;
-	struct smi_node *node = smi_take(recorder);
+	struct smi_node *node = smi_innermost(recorder);
 
 	if (SMI_UNLIKELY(!node)) {
 		end_first(NULL, text, length, site, SMI_ARCH_CALLERS_STACK());
 	} else if (site && SMI_LIKELY(SMI_LOAD(site->id) == node->id && !recorder->too_deep)) {
-		leave(recorder, node, true);
+		leave(recorder, node, INNERMOST);
 	} else if (SMI_LIKELY(node->parent) || recorder->detached_count || selfmon_is_on_()) {
-		want(recorder, (struct smi_wanted){ NULL, text, length, site });
-		leave(recorder, node, false);
+		if (text)
+			leave(recorder, node, (struct smi_wanted){ NULL, text, length, site });
 	} else {
-		/* The next begin calls smi_arm(), which clears selfmon_regions_idle_. */
-		SMI_STORE(selfmon_regions_idle_, 1);
-		recorder->begin = recorder->measure_begin = smi_begin_missed;
-		smi_hand_back(recorder, node);
+		become_idle(recorder);
 	}
 }
 

@@ -183,11 +183,10 @@ static inline void smi_set_state(struct smi_node *node, uint64_t state)
 	node->series[SMI_QUIET].start = state;
 }
 
-/* Makes the open call end on the slow path. */
-static inline void smi_node_divert(struct smi_node *node)
+static inline void smi_node_skip(struct smi_node *node)
 {
-	node->series[SMI_QUIET].window = 0;
-	node->unsettled = 1;
+	node->gap--;
+	smi_set_state(node, SMI_UNMEASURED);
 }
 
 /* Says where a call that is about to begin is. Returns its scope. */

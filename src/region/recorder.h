@@ -408,18 +408,6 @@ void smi_finish_slow(struct smi_recorder *recorder);
 
 /* budget.c */
 smi_begin_function smi_begin_budgeted;
-
-/* Begins a call that the budget skips, and releases the recorder. */
-SMI_ALWAYS_INLINE struct selfmon_scope *smi_skip(struct smi_recorder *recorder,
-						 struct smi_node *node, struct selfmon_scope *scope)
-{
-	node->gap--;
-	smi_set_state(node, SMI_UNMEASURED);
-	scope->start = 0;
-	smi_hand_back(recorder, node);
-	return scope;
-}
-
 /* Adds a call whose weight is above 1 to the sums that the estimates are made from. */
 void smi_sampling_add(struct smi_sampling *sampling, const uint64_t *values, uint32_t weight);
 

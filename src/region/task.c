@@ -74,12 +74,13 @@ static void reopen(struct smi_recorder *recorder, struct smi_node *node, struct 
 	node->scope = call->scope ? call->scope : &node->own;
 	node->frame = SMI_NO_FRAME;
 	node->rest->carried = call;
+	/* This and unsettled, below, send the end of the call to the slow path. */
 	node->series[SMI_QUIET].window = 0;
 	if (call->weight) {
 		recorder->measure_begin(recorder->plan, &node->own, node, recorder);
 		return;
 	}
-	smi_node_divert(node);
+	node->unsettled = 1;
 	smi_set_state(node, SMI_UNMEASURED);
 	smi_hand_back(recorder, node);
 }

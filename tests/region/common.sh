@@ -3,7 +3,7 @@
 set -euo pipefail
 source_dir=$SELFMON_TEST_SRCDIR build_dir=$SELFMON_TEST_BUILDDIR
 export PATH=$build_dir/tests/region:$build_dir/tests:$build_dir/examples:$PATH
-unset SELFMON_EVENTS SELFMON_OUTPUT SELFMON_INTERVAL SELFMON_TRACE SELFMON_DISABLE
+unset SELFMON_EVENTS SELFMON_OUTPUT SELFMON_INTERVAL SELFMON_TRACE SELFMON_DISABLE SELFMON_BUDGET
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit
@@ -28,6 +28,14 @@ print(*sorted("/".join(r["path"]) + "=" + str(r["calls"]) for r in regions))' "$
 # expect_calls FILE TEXT
 expect_calls() {
 	[[ $(calls "$1") == "$2" ]] || fail "$1 has $(calls "$1"), not $2"
+}
+
+# expect FILE CONDITION: the condition is Python, which may use report and region("a/b").
+expect() {
+	python3 -c 'import json, sys
+report = json.load(open(sys.argv[1]))
+def region(path): return next(r for r in report["regions"] if "/".join(r["path"]) == path)
+sys.exit(not eval(f"({sys.argv[2]})"))' "$1" "$2" || { head -c 5000 "$1" && fail "in $1, not $2"; }
 }
 
 # link COMPILER ARG...: builds against the library in the build tree.

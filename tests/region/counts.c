@@ -116,7 +116,7 @@ static void record_everywhere(uint64_t value)
 	smi_lift(recorder, node, recorder->scratch, NULL);
 	for (size_t slot = 0; slot < smi_config.slots; slot++)
 		recorder->scratch->parts[slot].total = (struct smi_total){ .value = value };
-	smi_record(recorder, node, recorder->scratch);
+	smi_record(recorder, node, recorder->scratch, 0);
 	smi_hand_back(recorder, node->parent);
 }
 

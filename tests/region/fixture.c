@@ -74,3 +74,30 @@ uint64_t bucket_total(const struct selfmon_result_measure *measure)
 		total += measure->buckets[i].count;
 	return total;
 }
+
+void take_faults(size_t count)
+{
+	static _Thread_local char *next;
+	static _Thread_local size_t left;
+
+	if (left < count) {
+		left = count + 10000;
+		next = map_fresh_pages(left);
+	}
+	touch_pages(next, count);
+	next += count * (size_t)getpagesize();
+	left -= count;
+}
+
+/* A new thread or a deeper stack may take a few faults of its own. */
+void assert_faults(uint64_t counted, uint64_t made)
+{
+	assert_in_range(counted, made, SANITIZED ? 2 * made + 500 : made + 8);
+}
+
+void assert_calls(const char *path, uint64_t calls, uint64_t abandoned)
+{
+	assert_int_equal(region_at(path)->calls, calls);
+	assert_int_equal(region_at(path)->abandoned_calls, abandoned);
+	assert_int_equal(region_at(path)->open_calls, 0);
+}

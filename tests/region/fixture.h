@@ -16,6 +16,10 @@
 #define SANITIZED false
 #endif
 
+#define WALL SELFMON_WALL_TIME
+#define FAULTS "page-faults"
+#define NOINLINE __attribute__((noinline))
+
 #define REGION_TEST(name, events)                                                                  \
 	static void name##_body(void);                                                             \
 	TEST(name)                                                                                 \
@@ -35,5 +39,10 @@ const struct selfmon_result_region *region_at(const char *path);
 const struct selfmon_result_measure *measure_of(const char *path, const char *event);
 uint64_t dropped(const char *part_of_name);
 uint64_t bucket_total(const struct selfmon_result_measure *measure);
+void assert_calls(const char *path, uint64_t calls, uint64_t abandoned);
+
+/* Page faults are work whose amount is known exactly. */
+void take_faults(size_t count);
+void assert_faults(uint64_t counted, uint64_t made);
 
 #endif

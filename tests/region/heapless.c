@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A host whose heap may not be touched once main() has filled a result: it saves that result to
- * each file that is named, and then leaves the report of its regions to the exit.
+ * A host whose heap may not be touched, but to fill a result and to start a thread. Both threads
+ * have their first regions, the result is saved to each file that is named, and the report of the
+ * regions is left to the exit.
  */
 #include <malloc.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,17 +63,37 @@ REPLACES void free(void *block)
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-int main(int argc, char **argv)
-{
-	struct selfmon_result *result = fixture_everything();
+static pthread_barrier_t gate;
 
-	for (int i = 0; i < 300; i++) {
+static void *work(void *in_thread)
+{
+	if (in_thread)
+		pthread_barrier_wait(&gate);
+	for (int i = 0; i < 150; i++) {
 		SELFMON_REGION("outer");
 		SELFMON_REGION("inner");
 
+		selfmon_task_end(selfmon_task_begin("task"));
 		usleep(1);
 	}
+	while (in_thread)
+		pthread_barrier_wait(&gate);
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	struct selfmon_result *result = fixture_everything();
+	pthread_t thread;
+
 	heap_is_locked = true;
+	work(NULL);
+	heap_is_locked = false;
+	pthread_barrier_init(&gate, NULL, 2);
+	pthread_create(&thread, NULL, work, &gate);
+	heap_is_locked = true;
+	pthread_barrier_wait(&gate);
+	pthread_barrier_wait(&gate);
 	for (int i = 1; i < argc; i++)
 		if (selfmon_report_save(result, argv[i], NULL))
 			return 1;

@@ -64,6 +64,16 @@ fi
 SELFMON_OUTPUT=t.trace.json subject work work
 [[ $(grep -c '"work"' t.trace.json) == 2 ]] || fail "the trace lacks a call"
 
+SELFMON_TRACE_LAST=2 SELFMON_OUTPUT=last.json subject names work
+expect last.json 'len(report["trace"]) == 2 and report["trace"][-1]["name"] == "work" and
+report["trace"][0]["name"] == "\\x01" and not report.get("dropped")'
+SELFMON_TRACE_OVER=50ms SELFMON_OUTPUT=over.json ending ignored
+expect over.json '"main" in [call["name"] for call in report["trace"]] and
+all(call["values"][0] >= 50e6 for call in report["trace"])'
+
+SELFMON_OUTPUT=tasks.json tasks >/dev/null
+expect_calls tasks.json 'request/step=24 request=8'
+
 for name in one two; do
 	echo "#include <selfmon/region.h>
 	__attribute__((constructor)) static void run(void) { SELFMON_REGION(\"$name\"); }" >plugin.c
@@ -79,7 +89,7 @@ expect_calls cxx.json 'size 1000/parse=1000 size 1000/sort=1 size 100000/parse=1
 'size 100000/sort=1 size 100000=1 size 1000=1'
 
 strict=(-DSELFMON_DISABLE -Wall -Wextra -Wpedantic -Werror -I"$source_dir/include" -c -o off.o)
-for file in examples/regions.c tests/region/subject.c examples/regions_cxx.cc; do
+for file in examples/regions.c examples/tasks.c tests/region/subject.c examples/regions_cxx.cc; do
 	if [[ $file == *.c ]]; then command=${CC:-cc}; else command=${CXX:-c++}; fi
 	read -ra compiler <<<"$command"
 	"${compiler[@]}" "${strict[@]}" "$source_dir/$file"

@@ -47,6 +47,7 @@ REGION_TEST(a_thread_gives_its_counters_back_and_its_results_stay, "task-clock")
 		in_thread(work_once, NULL);
 	assert_int_equal(open_descriptors(), descriptors);
 	assert_int_equal(snapshot()->thread_count, 257);
+	assert_int_equal(selfmon_result_count_threads(snapshot()), 302);
 	assert_int_equal(region_at("work")->calls, 303);
 }
 

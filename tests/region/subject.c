@@ -44,6 +44,12 @@ static void run_plugin(const char *path)
 	dlclose(plugin);
 }
 
+static void run_command(const char *command)
+{
+	if (system(command)) /* NOLINT(cert-env33-c): the test gives it */
+		exit(5);
+}
+
 static void run_odd_names(void)
 {
 	static const char *const names[] = {
@@ -83,6 +89,8 @@ static void act(const char *action)
 		raise(SIGKILL);
 	else if (!strncmp(action, "await=", 6))
 		await_file(action + 6);
+	else if (!strncmp(action, "run=", 4))
+		run_command(action + 4);
 	else if (!strncmp(action, "plugin=", 7))
 		run_plugin(action + 7);
 	else if (!strncmp(action, "report=", 7) ? selfmon_regions_report(action + 7)

@@ -5,8 +5,6 @@
 
 #include "tests/region/fixture.h"
 
-#define WALL SELFMON_WALL_TIME
-
 static void recurse(int depth) /* NOLINT(misc-no-recursion): it is what is tested */
 {
 	SELFMON_REGION("r");
@@ -108,45 +106,77 @@ REGION_TEST(an_unmatched_end_spoils_nothing, NULL)
 	assert_int_equal(region_at("a")->calls + region_at("a/b")->calls, 2);
 }
 
-static jmp_buf escape;
-
-static __attribute__((noinline)) void jump_out(void)
+REGION_TEST(calls_nested_too_deep_are_counted, "none")
 {
-	SELFMON_REGION("left");
-	longjmp(escape, 1);
+	recurse(SELFMON_RESULT_MAX_DEPTH + 7);
+	for (int i = 0; i < SELFMON_RESULT_MAX_DEPTH + 5; i++)
+		SELFMON_BEGIN("r");
+	for (int i = 0; i < SELFMON_RESULT_MAX_DEPTH + 4; i++)
+		SELFMON_END("r");
+	assert_int_equal(snapshot()->tree.count, SELFMON_RESULT_MAX_DEPTH);
+	assert_int_equal(snapshot()->unmatched_count, 0);
+	assert_int_equal(dropped("too deep"), 12);
+	assert_int_equal(region_at("r")->open_calls, 1);
+	assert_calls("r/r", 2, 0);
 }
 
-static __attribute__((noinline)) void catch_jump(void)
-{
-	SELFMON_REGION("outer");
-	if (!setjmp(escape))
-		jump_out();
-}
-
-REGION_TEST(a_call_left_by_longjmp_is_dropped, NULL)
-{
-	catch_jump();
-	catch_jump();
-	assert_int_equal(snapshot()->tree.count, 2);
-	assert_int_equal(region_at("outer")->calls, 2);
-	assert_int_equal(region_at("outer/left")->calls, 0);
-	assert_int_equal(dropped("never ended"), 2);
-}
-
-REGION_TEST(calls_past_a_limit_are_counted, "none")
+REGION_TEST(a_name_that_is_too_long_goes_to_the_overflow, "none")
 {
 	static char name[SELFMON_REGION_MAX_NAME + 2];
 
-	recurse(SELFMON_RESULT_MAX_DEPTH + 7);
 	memset(name, 'x', sizeof(name) - 1);
 	SELFMON_BEGIN(name);
-	recurse(1);
+	assert_int_equal(snapshot()->tree.count, 2);
+	assert_int_equal(region_at("(overflow)/(other)")->open_calls, 1);
 	SELFMON_END(name);
-	recurse(1);
-	assert_int_equal(snapshot()->tree.count, SELFMON_RESULT_MAX_DEPTH);
-	assert_int_equal(dropped("too deep"), 7);
-	assert_int_equal(dropped("limits"), 2);
-	assert_int_equal(region_at("r")->calls, 2);
+	snapshot();
+	assert_calls("(overflow)/(other)", 1, 0);
+}
+
+static void check_overflow(void)
+{
+	char name[16];
+
+	for (int i = 0; i < SELFMON_REGION_MAX_NAMES + 1000; i++) {
+		snprintf(name, sizeof(name), "%d", i);
+		SELFMON_REGION(name);
+	}
+	for (int i = 0; i < 3; i++) {
+		SELFMON_REGION("late");
+		SELFMON_BEGIN(name);
+		spin_ns(100000);
+		SELFMON_END(name);
+	}
+	SELFMON_BEGIN("7");
+	SELFMON_END("7");
+	assert_int_equal(snapshot()->unmatched_count + snapshot()->dropped_count, 0);
+	assert_calls("7", 2, 0);
+	assert_calls("(overflow)/late", 3, 0);
+	assert_true(measure_of("(overflow)/late", WALL)->min >= 90000);
+	/* Calibration has two names of its own. */
+	assert_calls("(overflow)/(other)", 1000 + 2 + 3, 0);
+}
+
+TEST(past_the_limits_every_call_counts_and_a_literal_keeps_its_name)
+{
+	if (in_guest(NULL))
+		skip_because("the guest makes so many regions too slowly");
+	run_with_events(check_overflow, "none");
+}
+
+REGION_TEST(a_name_may_have_a_length, "none")
+{
+	selfmon_region_begin_n("parser", 5);
+	selfmon_region_begin_n("a\0b", 3);
+	selfmon_region_end("a");
+	selfmon_region_begin_n(NULL, 0);
+	selfmon_region_end_n("x", 0);
+	selfmon_region_end_n("parser", 6);
+	selfmon_region_end_n("parse tree", 5);
+	assert_string_equal(snapshot()->unmatched->name, "parser");
+	assert_calls("parse", 1, 0);
+	assert_calls("parse/a", 1, 0);
+	assert_calls("parse/", 1, 0);
 }
 
 REGION_TEST(the_switch_lets_begun_calls_end, NULL)
