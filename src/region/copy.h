@@ -37,7 +37,7 @@ struct smi_node_copy {
 /* What is needed about a region to add up the library's own cost. */
 struct smi_share {
 	enum smi_way way;
-	double slow_calls, weighted_calls, resumptions;
+	double slow_calls, weighted_calls, searches, resumptions;
 	double nested_ns;   /* in the calls that have ended */
 	double children_ns; /* in those, and in open or abandoned ones too */
 };

@@ -38,7 +38,9 @@ static void count_calls(double calls[SMI_WAYS], const struct selfmon_result_regi
 	calls[SMI_SLOW] = share->slow_calls;
 	calls[SMI_WEIGHTED] = fmin(share->weighted_calls, fast);
 	calls[SMI_SKIPPED] = (double)region->skipped_calls;
-	calls[share->way] = fast - calls[SMI_WEIGHTED] + share->resumptions;
+	fast -= calls[SMI_WEIGHTED];
+	calls[SMI_BY_NAME_AND_TEXT] = fmin(share->searches, fast);
+	calls[share->way] += fast - fmin(share->searches, fast) + share->resumptions;
 }
 
 /*

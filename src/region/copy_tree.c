@@ -27,6 +27,7 @@ static struct smi_share share_of(const struct smi_node_copy *own)
 		       (rest->by_text ? SMI_BY_TEXT : 0),
 		.slow_calls = (double)rest->slow_calls,
 		.weighted_calls = own->sampling->calls,
+		.searches = (double)rest->searches,
 		.resumptions = (double)rest->resumptions,
 		.nested_ns = (double)(node->series[SMI_QUIET].nested.settled +
 				      node->series[smi_series_of(0)].nested.settled),

@@ -116,8 +116,10 @@ static SMI_NOINLINE struct smi_progress *end_wanted(struct smi_recorder *recorde
 		smi_end_call(recorder, node);
 	else
 		end_not_open(recorder, &wanted);
-	if (node && wanted.site)
+	if (node && wanted.site) {
+		node->rest->searches++;
 		smi_site_fill(recorder, wanted.site, node->rest->name);
+	}
 	return task;
 }
 

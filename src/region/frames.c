@@ -121,39 +121,38 @@ static void make_even(uint64_t *steps)
 }
 
 /*
- * A call that was being added counts, though its figures may lack it. One that was beginning is
- * abandoned.
+ * Finds the open calls again from the nodes, which are in order, parents first. A call that was
+ * being added counts, though its figures may lack it.
  */
 static void repair(struct smi_recorder *recorder)
 {
-	while (recorder->at->parent && smi_state_of(recorder->at) == SMI_CLOSED)
-		recorder->at = smi_enclosing(recorder, recorder->at);
+	struct smi_node *plain = recorder->root, *in_task = recorder->tasks;
+
 	for (struct smi_node *node = recorder->root; node; node = node->rest->next) {
 		make_even(&node->steps);
 		make_even(&node->rest->steps);
-		if (node->parent == recorder->at && smi_state_of(node) != SMI_CLOSED) {
-			smi_set_state(node, SMI_CLOSED);
-			node->rest->carried = NULL;
-			node->rest->abandoned++;
-		}
+		if (smi_state_of(node) == SMI_CLOSED)
+			continue;
+		if (node->parent == plain)
+			plain = node;
+		else if (node->parent == in_task)
+			in_task = node;
 	}
 	make_even(&recorder->moves);
+	recorder->host = plain;
+	recorder->at = in_task->parent ? in_task : plain;
+	if (!in_task->parent)
+		recorder->task = NULL;
 }
 
 bool smi_recover(struct smi_recorder *recorder, uintptr_t frame)
 {
-	const struct smi_node *outermost;
-
 	if (depth_of(recorder, frame) >
 		    depth_of(recorder, SMI_LOAD(recorder->gate)) + SIGNAL_FRAME_BYTES ||
 	    is_on_signal_stack())
 		return false;
 	SMI_STORE(recorder->gate, frame);
 	repair(recorder);
-	for (outermost = recorder->at; outermost->parent;)
-		outermost = outermost->parent;
-	if (outermost != recorder->tasks)
-		recorder->task = NULL;
 	if (recorder->plan)
 		smi_plan_recover(recorder->plan);
 	recorder->wanted = (struct smi_wanted){ 0 };

@@ -79,6 +79,7 @@ struct smi_node_rest {
 	uint64_t steps; /* as in the node, but guarding the fields below */
 	uint64_t loud_calls;
 	uint64_t slow_calls;      /* those that began on the slow path, and so cost more */
+	uint64_t searches;        /* ends by a literal name that had to compare the text */
 	uint64_t resumptions;     /* each costs about as much as a call */
 	uint64_t abandoned;       /* calls that were detached and have not ended */
 	uint64_t ended_elsewhere; /* by other threads, which add to this */

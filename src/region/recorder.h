@@ -236,10 +236,9 @@ SMI_ALWAYS_INLINE struct smi_node *smi_innermost(const struct smi_recorder *reco
 SMI_ALWAYS_INLINE void smi_hold(struct smi_recorder *recorder, struct smi_node *innermost,
 				uintptr_t frame)
 {
-	recorder->at = innermost;
-	SELFMON_HOT_BARRIER();
 	SMI_STORE(recorder->gate, frame);
 	SELFMON_HOT_BARRIER();
+	recorder->at = innermost;
 }
 
 /* Holds the recorder if smi_innermost() gives a region, and returns that. */
