@@ -43,18 +43,17 @@ struct selfmon_scope *smi_begin_missed(SMI_BEGIN_PARAMETERS)
 	return recorder->measure_begin(recorder->plan, scope, node, recorder);
 }
 
-static struct selfmon_scope *drop_deep(struct smi_recorder *recorder,
-				       const struct smi_request *request)
+static struct smi_prepared drop_deep(struct smi_recorder *recorder,
+				     const struct smi_request *request)
 {
 	smi_drop(recorder, SMI_DROP_DEEP);
 	recorder->too_deep += !request->scope;
 	smi_hand_back(recorder, recorder->at);
-	return request->scope ? NULL : &smi_deep_scope;
+	return (struct smi_prepared){ NULL, request->scope ? NULL : &smi_deep_scope };
 }
 
-static struct selfmon_scope *overflow(struct smi_recorder *recorder,
-				      const struct smi_request *request,
-				      const struct smi_given *name)
+static struct smi_prepared overflow(struct smi_recorder *recorder,
+				    const struct smi_request *request, const struct smi_given *name)
 {
 	struct smi_node *node = smi_overflow_node(recorder, name, request->site);
 	struct selfmon_scope *scope = node ? smi_begin_overflowed(recorder, node, request) : NULL;
@@ -62,11 +61,11 @@ static struct selfmon_scope *overflow(struct smi_recorder *recorder,
 	if (!scope)
 		smi_drop(recorder, SMI_DROP_LIMIT);
 	smi_hand_back(recorder, recorder->at);
-	return scope;
+	return (struct smi_prepared){ NULL, scope };
 }
 
-static struct selfmon_scope *begin_node(struct smi_recorder *recorder, struct smi_node *node,
-					const struct smi_request *request)
+static struct smi_prepared place(struct smi_recorder *recorder, struct smi_node *node,
+				 const struct smi_request *request)
 {
 	const struct selfmon_site *site = request->site;
 
@@ -74,14 +73,12 @@ static struct selfmon_scope *begin_node(struct smi_recorder *recorder, struct sm
 	node->rest->by_text = !site;
 	node->rest->function = site && site->self != site ? site->self : NULL;
 	smi_node_add_items(node, request->items);
-	return recorder->begin(
-		recorder->plan,
-		smi_node_place(node, request->scope, request->frame, request->caller), node,
-		recorder);
+	return (struct smi_prepared){ node, smi_node_place(node, request->scope, request->frame,
+							   request->caller) };
 }
 
 /* A new path may come from a parent whose frame is gone, so this is the time to look closely. */
-static SMI_NOINLINE struct selfmon_scope *begin_new(struct smi_recorder *recorder,
+static SMI_NOINLINE struct smi_prepared prepare_new(struct smi_recorder *recorder,
 						    const struct smi_request *request)
 {
 	struct smi_given name = smi_give(request->text, request->length);
@@ -100,10 +97,10 @@ static SMI_NOINLINE struct selfmon_scope *begin_new(struct smi_recorder *recorde
 		return overflow(recorder, request, &name);
 	if (request->site)
 		smi_site_fill(recorder, request->site, node->rest->name);
-	return begin_node(recorder, node, request);
+	return place(recorder, node, request);
 }
 
-struct selfmon_scope *smi_begin(const struct smi_request *request)
+struct smi_prepared smi_prepare_begin(const struct smi_request *request)
 {
 	struct smi_recorder *recorder = smi_recorder;
 	struct smi_node *parent = smi_innermost(recorder), *node = NULL;
@@ -118,13 +115,12 @@ struct selfmon_scope *smi_begin(const struct smi_request *request)
 	} else {
 		if (smi_recorder->root)
 			smi_drop(smi_recorder, SMI_DROP_REENTERED);
-		return NULL;
+		return (struct smi_prepared){ 0 };
 	}
 	name = site ? (struct smi_given){ .hash = SMI_LOAD(site->hash) }
 		    : smi_give(request->text, request->length);
 	if ((id || !site) && request->frame <= parent->frame &&
 	    (!request->scope || request->scope != parent->scope))
 		node = smi_node_find(recorder, parent, id, &name);
-	return SMI_LIKELY(node) ? begin_node(recorder, node, request)
-				: begin_new(recorder, request);
+	return SMI_LIKELY(node) ? place(recorder, node, request) : prepare_new(recorder, request);
 }

@@ -38,8 +38,10 @@ static uint64_t add_row(uint64_t *counts, const struct rows *rows, unsigned inde
 	if (rows->at[SMI_ROWS + index])
 		smi_copy_words(wide, rows->at[SMI_ROWS + index]->sums, sizeof(wide));
 	for (size_t i = 0; i < SMI_ROW_SIZE; i++) {
-		counts[i] += row.counts[i] + wide[i];
-		all += row.counts[i] + wide[i];
+		uint64_t count = SMI_FULL_COUNT - row.room[i] + wide[i];
+
+		counts[i] += count;
+		all += count;
 	}
 	return all;
 }

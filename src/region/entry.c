@@ -5,7 +5,20 @@
 /* These read their caller's stack pointer, so not even link-time optimisation may inline them. */
 #define ENTRY SMI_NOINLINE
 
-#define INNERMOST ((struct smi_wanted){ 0 })
+/* The begin function is a tail call, so that no way back from here is counted in the region. */
+SMI_ALWAYS_INLINE struct selfmon_scope *begin(struct smi_request given)
+{
+	struct smi_prepared call;
+
+	{
+		const struct smi_request request = given;
+
+		call = smi_prepare_begin(&request);
+	}
+	if (!call.node)
+		return call.scope;
+	return smi_recorder->begin(smi_recorder->plan, call.scope, call.node, smi_recorder);
+}
 
 /* These two have no more parameters than fit in registers, so the entry points need no frame. */
 static SMI_NOINLINE struct selfmon_scope *begin_scoped(struct selfmon_site *site,
@@ -13,15 +26,14 @@ static SMI_NOINLINE struct selfmon_scope *begin_scoped(struct selfmon_site *site
 						       const char *name, const void *top,
 						       const void *caller, uintptr_t frame)
 {
-	return smi_begin(&(struct smi_request){ site, name, SMI_TO_ZERO, scope->start, frame, scope,
-						(uintptr_t)top, caller });
+	return begin((struct smi_request){ site, name, SMI_TO_ZERO, scope->start, frame, scope,
+					   (uintptr_t)top, caller });
 }
 
 static SMI_NOINLINE struct selfmon_scope *
 begin_unscoped(struct selfmon_site *site, const char *name, uint64_t items, uintptr_t frame)
 {
-	return smi_begin(
-		&(struct smi_request){ site, name, SMI_TO_ZERO, items, frame, NULL, 0, NULL });
+	return begin((struct smi_request){ site, name, SMI_TO_ZERO, items, frame, NULL, 0, NULL });
 }
 
 /* A scope is free until its call begins, and so can carry the items. */
@@ -121,8 +133,8 @@ ENTRY struct selfmon_scope *selfmon_scope_begin_n_(size_t length, struct selfmon
 						   const char *name, const void *top,
 						   const void *caller, uint64_t items)
 {
-	return smi_begin(&(struct smi_request){ NULL, name, length, items, SMI_ARCH_CALLERS_STACK(),
-						scope, (uintptr_t)top, caller });
+	return begin((struct smi_request){ NULL, name, length, items, SMI_ARCH_CALLERS_STACK(),
+					   scope, (uintptr_t)top, caller });
 }
 
 ENTRY struct selfmon_scope *selfmon_site_begin(struct selfmon_site *site, const char *name)
@@ -145,14 +157,18 @@ ENTRY void selfmon_region_begin(const char *name)
 ENTRY void selfmon_region_begin_n(const char *name, size_t length)
 {
 	if (selfmon_is_on_())
-		smi_begin(&(struct smi_request){
+		begin((struct smi_request){
 			.text = name, .length = length, .frame = SMI_ARCH_CALLERS_STACK() });
 }
 
-/* Makes the end take the slow path, which then looks for the call. */
-SMI_ALWAYS_INLINE void want(struct smi_recorder *recorder, struct smi_wanted wanted)
+/* Makes the end take the slow path, which then looks for the call. The recorder is held. */
+SMI_ALWAYS_INLINE void want(struct smi_recorder *recorder, struct selfmon_scope *scope,
+			    const char *text, size_t length, struct selfmon_site *site)
 {
-	recorder->wanted = wanted;
+	recorder->wanted.scope = scope;
+	recorder->wanted.text = text;
+	recorder->wanted.length = length;
+	recorder->wanted.site = site;
 	recorder->at->series[SMI_QUIET].window = 0;
 }
 
@@ -164,45 +180,52 @@ static SMI_NOINLINE void end_first(struct selfmon_scope *scope, const char *text
 	struct smi_recorder *recorder = smi_acquire(frame, !scope || (node && node->rest));
 
 	if (recorder) {
-		want(recorder, (struct smi_wanted){ scope, text, length, site });
+		want(recorder, scope, text, length, site);
 		smi_end_slow(recorder, recorder->at, recorder->plan);
 	} else if (!selfmon_is_on_() && !smi_is_at_work()) {
 		SMI_STORE(selfmon_regions_idle_, 1);
 	}
 }
 
-static SMI_NOINLINE void end_skipped_parent(struct smi_recorder *recorder, struct smi_node *node)
+/* A skipped call needs no hold, as a signal handler could only add a child to it. */
+SMI_ALWAYS_INLINE void close_skipped(struct smi_recorder *recorder, struct smi_node *node)
 {
-	if (node->rest->carried || recorder->wanted.scope || recorder->wanted.text) {
-		smi_end_slow(recorder, node, recorder->plan);
-		return;
-	}
 	smi_set_state(node, SMI_CLOSED);
-	smi_node_settle(node, smi_config.slots + 1);
 	node->skipped++;
 	smi_hand_back(recorder, node->parent);
 }
 
-/* Holds the recorder, and ends its innermost call or the one that is wanted. */
-SMI_ALWAYS_INLINE void leave(struct smi_recorder *recorder, struct smi_node *node,
-			     struct smi_wanted wanted)
+static SMI_NOINLINE void end_skipped_parent(struct smi_recorder *recorder, struct smi_node *node)
 {
-	bool is_innermost = !wanted.scope && !wanted.text;
-
-	/* A skipped call needs no hold, as a signal handler could only add a child to it. */
-	if (is_innermost && SMI_LIKELY(smi_state_of(node) == SMI_UNMEASURED && !node->unsettled)) {
-		smi_set_state(node, SMI_CLOSED);
-		node->skipped++;
-		smi_hand_back(recorder, node->parent);
+	if (node->rest->carried) {
+		smi_end_slow(recorder, node, recorder->plan);
 		return;
 	}
-	smi_hold(recorder, node, SMI_ARCH_CALLERS_STACK());
-	if (!is_innermost)
-		want(recorder, wanted);
-	if (SMI_LIKELY(smi_state_of(node) != SMI_UNMEASURED))
+	smi_node_settle(node, smi_config.slots + 1);
+	close_skipped(recorder, node);
+}
+
+SMI_ALWAYS_INLINE void end_innermost(struct smi_recorder *recorder, struct smi_node *node)
+{
+	if (SMI_UNLIKELY(smi_state_of(node) != SMI_UNMEASURED)) {
+		smi_hold(recorder, node, SMI_ARCH_CALLERS_STACK());
 		recorder->end(recorder, node, recorder->plan);
-	else
+	} else if (SMI_UNLIKELY(node->unsettled)) {
+		smi_hold(recorder, node, SMI_ARCH_CALLERS_STACK());
 		end_skipped_parent(recorder, node);
+	} else {
+		close_skipped(recorder, node);
+	}
+}
+
+SMI_ALWAYS_INLINE void end_wanted(struct smi_recorder *recorder, struct smi_node *node,
+				  struct selfmon_scope *scope, const char *text, size_t length,
+				  struct selfmon_site *site)
+{
+	smi_hold(recorder, node, SMI_ARCH_CALLERS_STACK());
+	want(recorder, scope, text, length, site);
+	(smi_state_of(node) == SMI_UNMEASURED ? smi_end_slow : recorder->end)(recorder, node,
+									      recorder->plan);
 }
 
 ENTRY void selfmon_scope_end(struct selfmon_scope *scope)
@@ -213,9 +236,9 @@ ENTRY void selfmon_scope_end(struct selfmon_scope *scope)
 	if (SMI_UNLIKELY(!node))
 		end_first(scope, NULL, 0, NULL, SMI_ARCH_CALLERS_STACK());
 	else if (SMI_LIKELY(scope == node->scope))
-		leave(recorder, node, INNERMOST);
-	else if (scope)
-		leave(recorder, node, (struct smi_wanted){ .scope = scope });
+		end_innermost(recorder, node);
+	else
+		end_wanted(recorder, node, scope, NULL, 0, NULL);
 }
 
 /*
@@ -244,10 +267,9 @@ SMI_ALWAYS_INLINE void end_by_name(struct selfmon_site *site, const char *text, 
 	if (SMI_UNLIKELY(!node)) {
 		end_first(NULL, text, length, site, SMI_ARCH_CALLERS_STACK());
 	} else if (site && SMI_LIKELY(SMI_LOAD(site->id) == node->id && !recorder->too_deep)) {
-		leave(recorder, node, INNERMOST);
+		end_innermost(recorder, node);
 	} else if (SMI_LIKELY(node->parent) || recorder->detached_count || selfmon_is_on_()) {
-		if (text)
-			leave(recorder, node, (struct smi_wanted){ NULL, text, length, site });
+		end_wanted(recorder, node, NULL, text, length, site);
 	} else {
 		become_idle(recorder);
 	}

@@ -49,28 +49,28 @@ SMI_ALWAYS_INLINE struct selfmon_scope *begin(SMI_BEGIN_PARAMETERS, struct shape
 SMI_ALWAYS_INLINE bool add_plain(struct smi_recorder *recorder, struct smi_node *node,
 				 const uint64_t *edge, size_t count)
 {
-	uint64_t values[1 + SMI_MAX_REGISTERS], *band = NULL, steps = node->steps + 1;
-	uint16_t *buckets[1 + SMI_MAX_REGISTERS], counts[1 + SMI_MAX_REGISTERS];
+	uint64_t values[1 + SMI_MAX_REGISTERS], places[1 + SMI_MAX_REGISTERS],
+		steps = node->steps + 1;
+	struct smi_row *rows[1 + SMI_MAX_REGISTERS];
+	unsigned room[1 + SMI_MAX_REGISTERS];
 	struct smi_node *parent = node->parent;
+	uint64_t *band;
 
 	SMI_UNROLLED_FOR(i, count) {
 		struct smi_series seen = node->series[i];
-		struct smi_row *row;
-		uint64_t place;
 
 		/* Without this, the compiler delays the second load and cannot pair the two. */
 		__asm__("" : "+r"(seen.start), "+r"(seen.rows));
+		__asm__("" : "+r"(seen.min), "+r"(seen.window));
 		values[i] = i ? edge[i] - seen.start
 			      : smi_span_ns(&recorder->clock, edge[0] - seen.start);
 		if ((!i && SMI_UNLIKELY(edge[0] - seen.start >= recorder->clock.horizon)) ||
 		    SMI_UNLIKELY(values[i] - seen.min >= seen.window))
 			return false;
-		row = *smi_series_locate(&seen, values[i], &place);
-		buckets[i] = &row->counts[place];
-		if (SMI_UNLIKELY(__builtin_add_overflow(*buckets[i], 1, &counts[i])))
+		rows[i] = *smi_series_locate(&seen, values[i], &places[i]);
+		room[i] = rows[i]->room[places[i]];
+		if (SMI_UNLIKELY(!room[i]))
 			return false;
-		if (!i)
-			band = &row->sums[place / SMI_BAND_BUCKETS * (count - 1)];
 	}
 	node->steps = steps;
 	SELFMON_HOT_BARRIER();
@@ -78,11 +78,14 @@ SMI_ALWAYS_INLINE bool add_plain(struct smi_recorder *recorder, struct smi_node 
 	smi_node_settle(node, count);
 	parent->unsettled = steps;
 	SMI_UNROLLED_FOR(i, count) {
-		*buckets[i] = counts[i];
+		/* This keeps the compiler from computing the address apart. */
+		__asm__("" : "+r"(places[i]));
+		rows[i]->room[places[i]] = (uint16_t)(room[i] - 1);
 		smi_series_sum(&node->series[i], &parent->series[i], values[i]);
-		if (i)
-			band[i - 1] += values[i];
 	}
+	band = &rows[0]->sums[places[0] / SMI_BAND_BUCKETS * (count - 1)];
+	SMI_UNROLLED_FOR(i, count - 1)
+		band[i] += values[i + 1];
 	SELFMON_HOT_BARRIER();
 	node->steps = steps + 1;
 	smi_hand_back(recorder, parent);

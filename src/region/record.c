@@ -6,8 +6,7 @@
 #include "base/count.h"
 #include "region/progress.h"
 
-__extension__ const struct smi_row smi_no_row = { .counts = { [0 ... SMI_ROW_SIZE - 1] =
-								      SMI_FULL_COUNT } };
+const struct smi_row smi_no_row;
 
 /* There is room, as smi_has_row_room() was asked first. */
 static struct smi_row *get_row(struct smi_recorder *recorder, struct smi_row **list, unsigned index,
@@ -20,6 +19,7 @@ static struct smi_row *get_row(struct smi_recorder *recorder, struct smi_row **l
 	if (row)
 		return row;
 	row = smi_take_room(recorder, sizeof(*row) + sums * sizeof(*row->sums));
+	memset(row->room, 0xff, sizeof(row->room));
 	row->index = index;
 	row->next = *list;
 	__atomic_store_n(list, row, __ATOMIC_RELEASE);
@@ -31,7 +31,7 @@ static uint64_t *distribute(struct smi_recorder *recorder, struct smi_series *se
 			    struct smi_row **list, uint64_t value, uint32_t weight, size_t sums)
 {
 	unsigned bucket = smi_bucket_index(value), index = bucket / SMI_ROW_SIZE;
-	unsigned place = bucket % SMI_ROW_SIZE, count;
+	unsigned place = bucket % SMI_ROW_SIZE;
 	struct smi_row **entry =
 		series->rows && index < SMI_TABLE_ROWS ? smi_series_row(series, index) : NULL;
 	struct smi_row *row = entry && *entry != &smi_no_row
@@ -42,15 +42,14 @@ static uint64_t *distribute(struct smi_recorder *recorder, struct smi_series *se
 		*entry = row;
 	smi_series_widen(series, value);
 	series->window = smi_growth(series->min, smi_least(series->max, SMI_TABLE_LIMIT - 1) + 1);
-	count = row->counts[place] + weight;
-	if (count < SMI_FULL_COUNT) {
-		row->counts[place] = (uint16_t)count;
+	if (row->room[place] > weight) {
+		row->room[place] = (uint16_t)(row->room[place] - weight);
 	} else {
 		struct smi_row *wide = get_row(recorder, list, SMI_ROWS + index, SMI_ROW_SIZE);
 
 		smi_step(&recorder->moves);
-		row->counts[place] = 0;
-		wide->sums[place] += count;
+		wide->sums[place] += SMI_FULL_COUNT - row->room[place] + weight;
+		row->room[place] = SMI_FULL_COUNT;
 		smi_step(&recorder->moves);
 	}
 	return &row->sums[place / SMI_BAND_BUCKETS * sums];

@@ -394,8 +394,15 @@ bool smi_fast_read(const struct smi_recorder *recorder, uint64_t *values);
 /* The scope of a call that is not scoped and has no node. */
 extern struct selfmon_scope smi_deep_scope __attribute__((visibility("hidden")));
 smi_begin_function smi_begin_slow, smi_begin_missed;
-/* Begins any call. The recorder is not held yet. */
-struct selfmon_scope *smi_begin(const struct smi_request *request);
+/*
+ * Finds and places the node of any call, and holds the recorder for its begin function. If there is
+ * no node, there is nothing more to do than to return the scope.
+ */
+struct smi_prepared {
+	struct smi_node *node;
+	struct selfmon_scope *scope;
+};
+struct smi_prepared smi_prepare_begin(const struct smi_request *request);
 
 /* end.c */
 smi_end_function smi_end_slow;

@@ -22,7 +22,8 @@ enum {
 #define SMI_TABLE_LIMIT SMI_BIT(SMI_TABLE_ROWS - 1 + SMI_ROW_BITS)
 
 struct smi_row {
-	uint16_t counts[SMI_ROW_SIZE];
+	uint16_t room[SMI_ROW_SIZE]; /* SMI_FULL_COUNT less each count, as 0 is quicker to test for
+				      */
 	struct smi_row *next;
 	unsigned index;  /* in the histogram; SMI_ROWS more for a wide row */
 	uint64_t sums[]; /* per band and event; in a wide row, the counts */
@@ -44,7 +45,7 @@ struct smi_series {
 	uint64_t max;
 };
 
-/* This stands in the table for a row that does not exist yet. All its counts are full. */
+/* This stands in the table for a row that does not exist yet. It has no room. */
 extern const struct smi_row smi_no_row __attribute__((visibility("hidden")));
 
 static inline struct smi_row **smi_series_row(const struct smi_series *series, size_t row)
