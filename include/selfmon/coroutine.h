@@ -5,8 +5,8 @@
  *	selfmon::task task("request");
  *	auto bytes = co_await task(socket.read());
  *
- * The task is suspended while the coroutine waits, and resumed on the thread that it wakes on. In
- *C, and before C++20, this header declares only what <selfmon/task.h> does.
+ * The task is suspended while the coroutine waits, and resumed on the thread that it wakes on.
+ * Before C++20, this header declares only what <selfmon/task.h> does.
  */
 #ifndef SELFMON_COROUTINE_H
 #define SELFMON_COROUTINE_H

@@ -186,7 +186,8 @@ extern "C++" {
 template <class Text>
 SELFMON_INLINED_ auto selfmon_enter_(struct selfmon_site *, struct selfmon_scope *scope,
 				     const void *top, const void *caller, uint64_t items,
-				     const Text &name) -> decltype((void)name.data(), +scope)
+				     const Text &name)
+	-> decltype((void)name.data(), (void)name.size(), +scope)
 {
 	return SELFMON_BOUND_(selfmon_scope_begin_n_)(name.size(), scope, name.data(), top, caller,
 						      items);
@@ -194,26 +195,18 @@ SELFMON_INLINED_ auto selfmon_enter_(struct selfmon_site *, struct selfmon_scope
 
 template <class Text>
 SELFMON_INLINED_ auto selfmon_begin_(struct selfmon_site *, const Text &name)
-	-> decltype((void)name.data())
+	-> decltype((void)name.data(), (void)name.size())
 {
 	SELFMON_BOUND_(selfmon_region_begin_n)(name.data(), name.size());
 }
 
 template <class Text>
 SELFMON_INLINED_ auto selfmon_end_(struct selfmon_site *, const Text &name)
-	-> decltype((void)name.data())
+	-> decltype((void)name.data(), (void)name.size())
 {
 	SELFMON_BOUND_(selfmon_region_end_n)(name.data(), name.size());
 }
-
-/* This pair is only declared. The size of the result tells a C string from a class. */
-char selfmon_kind_(const char *name);
-template <class Text> auto selfmon_kind_(const Text &name) -> decltype((void)name.data(), 0L);
 }
-#define SELFMON_IS_LITERAL_(...)                                                                   \
-	(sizeof(selfmon_kind_((__VA_ARGS__))) == 1 && __builtin_constant_p((__VA_ARGS__)))
-#else
-#define SELFMON_IS_LITERAL_(...) __builtin_constant_p((__VA_ARGS__))
 #endif
 
 /*
@@ -233,7 +226,7 @@ template <class Text> auto selfmon_kind_(const Text &name) -> decltype((void)nam
 #endif
 
 /* Only a string literal gets a site. Any other name may change, so it is looked up at each call. */
-#define SELFMON_SITE_OF_(site, ...) (SELFMON_IS_LITERAL_(__VA_ARGS__) ? &(site) : NULL)
+#define SELFMON_SITE_OF_(site, ...) (__builtin_constant_p((__VA_ARGS__)) ? &(site) : NULL)
 
 /*
  * A jump past a region would run its clean-up on garbage. C++ and Clang refuse such a jump. GCC

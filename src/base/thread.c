@@ -31,7 +31,7 @@ __attribute__((constructor(101))) static void create_key(void)
 /* The threads of an unloaded plugin must not call into it when they exit. */
 SMI_AT_UNLOAD static void delete_key(void)
 {
-	if (smi_is_unloading() && __atomic_exchange_n(&have_key, false, __ATOMIC_RELAXED))
+	if (smi_may_unload() && __atomic_exchange_n(&have_key, false, __ATOMIC_RELAXED))
 		pthread_key_delete(key);
 }
 

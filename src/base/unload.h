@@ -15,7 +15,7 @@
 /* Whether dlclose() can take this copy of the library away. */
 SMI_SHARED bool smi_may_unload(void);
 
-/* Whether it is doing so now. Only the two kinds of destructor above may ask. */
+/* Whether it is known to be doing so now. Only the two kinds of destructor above may ask. */
 SMI_SHARED bool smi_is_unloading(void);
 
 #endif

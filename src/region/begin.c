@@ -43,13 +43,14 @@ struct selfmon_scope *smi_begin_missed(SMI_BEGIN_PARAMETERS)
 	return recorder->measure_begin(recorder->plan, scope, node, recorder);
 }
 
-static struct smi_prepared drop_deep(struct smi_recorder *recorder,
-				     const struct smi_request *request)
+/* The parent's end takes the slow path, which forgets any of these calls that a jump has left. */
+static struct smi_prepared drop_deep(struct smi_recorder *recorder)
 {
 	smi_drop(recorder, SMI_DROP_DEEP);
-	recorder->too_deep += !request->scope;
+	recorder->too_deep++;
+	smi_node_divert(recorder->at);
 	smi_hand_back(recorder, recorder->at);
-	return (struct smi_prepared){ NULL, request->scope ? NULL : &smi_deep_scope };
+	return (struct smi_prepared){ NULL, &smi_deep_scope };
 }
 
 static struct smi_prepared overflow(struct smi_recorder *recorder,
@@ -90,7 +91,7 @@ static SMI_NOINLINE struct smi_prepared prepare_new(struct smi_recorder *recorde
 	if (!node && fits && recorder->at->rest->depth < SELFMON_RESULT_MAX_DEPTH)
 		smi_leave_gone_frames(recorder, request, true);
 	if (recorder->at->rest->depth == SELFMON_RESULT_MAX_DEPTH)
-		return drop_deep(recorder, request);
+		return drop_deep(recorder);
 	if (!node && fits)
 		node = smi_node_get(recorder, recorder->at, &name);
 	if (!node)
@@ -110,12 +111,11 @@ struct smi_prepared smi_prepare_begin(const struct smi_request *request)
 
 	if (SMI_LIKELY(parent)) {
 		smi_hold(recorder, parent, request->frame);
-	} else if ((recorder = smi_acquire(request->frame, true))) {
-		parent = recorder->at;
 	} else {
-		if (smi_recorder->root)
-			smi_drop(smi_recorder, SMI_DROP_REENTERED);
-		return (struct smi_prepared){ 0 };
+		recorder = smi_acquire_or_drop(request->frame, SMI_ATTACH_IF_ON);
+		if (!recorder)
+			return (struct smi_prepared){ 0 };
+		parent = recorder->at;
 	}
 	name = site ? (struct smi_given){ .hash = SMI_LOAD(site->hash) }
 		    : smi_give(request->text, request->length);

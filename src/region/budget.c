@@ -127,7 +127,7 @@ static bool is_review_due(const struct smi_recorder *recorder)
 static void set_up_trial(const struct smi_recorder *recorder, struct smi_node *node)
 {
 	node->rest->sampling->period =
-		recorder->way == SMI_WEIGHTED && node->rest->depth == 2 ? 2 : 1;
+		smi_way_kind(recorder->way) == SMI_WEIGHTED && node->rest->depth == 2 ? 2 : 1;
 	node->rest->sampling->active = true;
 }
 
@@ -152,7 +152,9 @@ static SMI_NOINLINE struct selfmon_scope *begin_measured(SMI_BEGIN_PARAMETERS)
 		node->series[SMI_QUIET].window = 0;
 	node->gap = draw_gap(budget, sampling);
 	if (recorder->calibrating)
-		node->gap = recorder->way == SMI_SKIPPED && node->rest->depth == 2 ? MAX_PERIOD : 0;
+		node->gap = smi_way_kind(recorder->way) == SMI_SKIPPED && node->rest->depth == 2
+				    ? MAX_PERIOD
+				    : 0;
 	else if (budget->measured++, is_review_due(recorder))
 		review(recorder);
 	return recorder->measure_begin(recorder->plan, scope, node, recorder);

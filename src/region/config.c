@@ -222,6 +222,8 @@ void selfmon_regions_enable(bool on)
 
 bool selfmon_regions_enabled(void)
 {
+	SMI_KEEP_ERRNO;
+
 	smi_config_load_switch();
 	return selfmon_is_on_();
 }

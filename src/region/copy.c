@@ -16,14 +16,6 @@ enum {
 /* A 95% interval reaches this many standard errors to each side. */
 #define STANDARD_ERRORS 1.96
 
-__attribute__((no_sanitize("thread"))) void smi_copy_words(void *to, const void *from, size_t bytes)
-{
-	typedef uint64_t word __attribute__((may_alias));
-
-	for (size_t i = 0; i < bytes / sizeof(word); i++)
-		((word *)to)[i] = ((const volatile word *)from)[i];
-}
-
 uint64_t smi_steps_at(const uint64_t *steps)
 {
 	uint64_t value;
@@ -72,8 +64,9 @@ void smi_copy_node(struct smi_node_copy *copy, const struct smi_node *from)
 }
 
 /*
- * The calls from the times of sampling are taken to have the weighted mean of those that were
- * measured. If none of them was, the other calls have to do.
+ * The calls that were made while the region was being sampled are taken to have the weighted mean
+ * of those among them that were measured. If too few were, the mean of all measured calls has to
+ * do.
  */
 static void estimate_skipped(struct selfmon_result_measure *measure,
 			     const struct smi_node_copy *from, size_t slot)

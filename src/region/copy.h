@@ -38,7 +38,7 @@ struct smi_node_copy {
 struct smi_share {
 	enum smi_way way;
 	double slow_calls, weighted_calls, searches, resumptions;
-	double nested_ns;   /* in the calls that have ended */
+	double *nested;     /* per slot: in the calls that have ended */
 	double children_ns; /* in those, and in open or abandoned ones too */
 };
 
@@ -49,8 +49,6 @@ static inline size_t smi_slot_at(const struct smi_copy *copy, size_t event)
 }
 
 /* copy.c */
-/* Reads words that another thread may be writing. */
-void smi_copy_words(void *to, const void *from, size_t bytes);
 /* Reads a sequence number, before what it guards. */
 uint64_t smi_steps_at(const uint64_t *steps);
 /* Returns false once it is clear that a recorder's thread is stopped, or is this one. */

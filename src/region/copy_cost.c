@@ -26,7 +26,7 @@ static void add_cost(const struct smi_cost *cost, double calls, struct selfmon_r
 /* Returns the share of a region's nested calls that ran inside its finished calls. */
 static double finished_share(const struct smi_share *share)
 {
-	return share->nested_ns < share->children_ns ? share->nested_ns / share->children_ns : 1;
+	return share->nested[0] < share->children_ns ? share->nested[0] / share->children_ns : 1;
 }
 
 static void count_calls(double calls[SMI_WAYS], const struct selfmon_result_region *region,
@@ -36,9 +36,9 @@ static void count_calls(double calls[SMI_WAYS], const struct selfmon_result_regi
 
 	memset(calls, 0, SMI_WAYS * sizeof(*calls));
 	calls[SMI_SLOW] = share->slow_calls;
-	calls[SMI_WEIGHTED] = fmin(share->weighted_calls, fast);
-	calls[SMI_SKIPPED] = (double)region->skipped_calls;
-	fast -= calls[SMI_WEIGHTED];
+	calls[SMI_WEIGHTED | share->way] = fmin(share->weighted_calls, fast);
+	calls[SMI_SKIPPED | share->way] = (double)region->skipped_calls;
+	fast -= calls[SMI_WEIGHTED | share->way];
 	calls[SMI_BY_NAME_AND_TEXT] = fmin(share->searches, fast);
 	calls[share->way] += fast - fmin(share->searches, fast) + share->resumptions;
 }
@@ -48,20 +48,20 @@ static void count_calls(double calls[SMI_WAYS], const struct selfmon_result_regi
  * call also disturbs it, which no number of samples can make up for.
  */
 static void add_imagined_cost(struct selfmon_result_measure *own, const struct smi_cost *costs,
-			      const double calls[SMI_WAYS])
+			      const double calls[SMI_WAYS], enum smi_way way)
 {
 	const struct smi_cost *cost =
-		&costs[calls[SMI_SLOW] > calls[SMI_WEIGHTED] ? SMI_SLOW : SMI_WEIGHTED];
+		&costs[calls[SMI_SLOW] > calls[SMI_WEIGHTED | way] ? SMI_SLOW : SMI_WEIGHTED | way];
 
-	add_cost(cost, calls[SMI_SKIPPED], own, NULL, 0);
-	own->margin += calls[SMI_SKIPPED] * cost->inner_noise;
+	add_cost(cost, calls[SMI_SKIPPED | way], own, NULL, 0);
+	own->margin += calls[SMI_SKIPPED | way] * cost->inner_noise;
 }
 
-/* Where calls were skipped, the nested sums are of no use, and the estimates take their place. */
+/* Where calls were skipped, the estimates of the children take the place of their sums. */
 static void estimate_self(struct selfmon_result_measure *own, const struct children *children,
-			  double share)
+			  double nested, double share)
 {
-	double in_tasks = fmax(0, (double)(own->sum - own->self) - share * children->sum);
+	double in_tasks = fmax(0, nested - share * children->sum);
 	double self = fmax(0, selfmon_measure_net(own) - share * children->net - in_tasks);
 
 	if (selfmon_measure_total(own) > 0)
@@ -92,13 +92,15 @@ static void add_costs(const struct smi_copy *copy, struct selfmon_result_tree *t
 			parent->noise += share * own->noise;
 		}
 		count_calls(calls, region, &shares[at]);
-		for (size_t way = 0; way < SMI_WAYS; way++)
+		for (unsigned way = 0; way < SMI_WAYS; way++)
 			add_cost(&costs[way], calls[way], own, parent, share);
 		if (!smi_has_value(own->status))
 			continue;
-		add_imagined_cost(own, costs, calls);
+		add_imagined_cost(own, costs, calls, shares[at].way);
 		if (region->skipped_calls || children[at].sampled)
-			estimate_self(own, &children[at], finished_share(&shares[at]));
+			estimate_self(own, &children[at],
+				      shares[at].nested[smi_slot_at(copy, event)],
+				      finished_share(&shares[at]));
 		if (!parent)
 			continue;
 		children[up].sum += (double)own->sum;
@@ -117,8 +119,9 @@ void smi_copy_costs(struct smi_copy *copy, struct selfmon_result_tree *tree,
 		add_costs(copy, tree, shares, i, children);
 	for (size_t at = 0; at < tree->count; at++) {
 		count_calls(calls, &tree->regions[at], &shares[at]);
-		for (size_t way = 0; way < SMI_WAYS; way++)
-			*(way == SMI_SKIPPED ? &copy->skipped_overhead_ns : &copy->overhead_ns) +=
+		for (unsigned way = 0; way < SMI_WAYS; way++)
+			*(smi_way_kind(way) == SMI_SKIPPED ? &copy->skipped_overhead_ns
+							   : &copy->overhead_ns) +=
 				calls[way] * copy->facts->tracks[0].costs[way].outer;
 	}
 }

@@ -101,6 +101,9 @@ static void count_open_call(const struct smi_copy *copy, struct selfmon_result_r
 		call->start_ns = smi_state_of(node) == SMI_LOUD
 					 ? node->rest->start_ns
 					 : smi_ticks_to_ns(&copy->facts->clock, smi_state_of(node));
+	/* Its thread has gone on running, and began this call after the end. */
+	if (call->start_ns > copy->now_ns)
+		return;
 	for (size_t slot = 0; call->weight && slot < smi_config.slots; slot++) {
 		struct smi_total start = smi_start_total(copy->facts, node, slot);
 
@@ -108,8 +111,7 @@ static void count_open_call(const struct smi_copy *copy, struct selfmon_result_r
 		smi_total_add(&call->parts[slot].total, &start, &copy->now[slot]);
 	}
 	if (was_suspended)
-		call->parts[0].total.value =
-			smi_growth(call->start_ns + call->quiet_ns, copy->now_ns);
+		smi_progress_reach(call, copy->now_ns);
 	add_open(copy, region, own);
 }
 
@@ -177,10 +179,10 @@ static void add_task(const struct smi_copy *copy, struct selfmon_result_tree *tr
 	for (const struct smi_progress *at = task; at && depth++ < SELFMON_RESULT_MAX_DEPTH;
 	     at = call->next) {
 		smi_copy_words(call, at, smi_progress_bytes());
-		if (!call->node || !call->start_ns || (at != task && call->use != SMI_IN_TASK))
+		if (!call->node || !call->start_ns ||
+		    (at != task && call->use != SMI_IN_TASK && call->use != SMI_LIFTED))
 			return;
-		call->parts[0].total.value =
-			smi_growth(call->start_ns + call->quiet_ns, copy->now_ns);
+		smi_progress_reach(call, copy->now_ns);
 		parent = append(copy, tree, parent, own, false);
 	}
 }

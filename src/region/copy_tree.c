@@ -9,19 +9,20 @@ struct walk {
 	size_t count;   /* of the nodes */
 	size_t *places; /* for each node, its index in the tree or SELFMON_NO_PARENT */
 	struct smi_share *shares;
+	double *nested; /* room for the shares */
 	bool has_tasks;
 };
 
-static const struct smi_node *next_of(const struct smi_node *node)
-{
-	return __atomic_load_n(&node->rest->next, __ATOMIC_ACQUIRE);
-}
-
-static struct smi_share share_of(const struct smi_node_copy *own)
+static struct smi_share share_of(const struct smi_node_copy *own, double *nested)
 {
 	const struct smi_node *node = own->node;
 	const struct smi_node_rest *rest = node->rest;
 
+	for (size_t slot = 0; slot < smi_config.slots; slot++)
+		nested[slot] =
+			(double)(node->series[smi_series_of(slot)].nested.settled +
+				 (smi_config.is_clock[slot] ? node->series[SMI_QUIET].nested.settled
+							    : 0));
 	return (struct smi_share){
 		.way = (node->scope == &own->source->own ? SMI_BY_NAME : SMI_BY_SCOPE) |
 		       (rest->by_text ? SMI_BY_TEXT : 0),
@@ -29,8 +30,7 @@ static struct smi_share share_of(const struct smi_node_copy *own)
 		.weighted_calls = own->sampling->calls,
 		.searches = (double)rest->searches,
 		.resumptions = (double)rest->resumptions,
-		.nested_ns = (double)(node->series[SMI_QUIET].nested.settled +
-				      node->series[smi_series_of(0)].nested.settled),
+		.nested = nested,
 	};
 }
 
@@ -41,7 +41,7 @@ static void charge_parent(struct walk *walk, size_t up)
 
 	if (!walk->own.has_open || !parent->unfinished_calls || !parent->measures)
 		return;
-	walk->shares[up].nested_ns += (double)walk->own.open_values[0];
+	walk->shares[up].nested[0] += (double)walk->own.open_values[0];
 	for (size_t i = 0; i < walk->copy->result->event_count; i++)
 		parent->measures[i].self =
 			smi_growth(walk->own.open_values[smi_slot_at(walk->copy, i)],
@@ -54,7 +54,7 @@ static void copy_nodes(struct walk *walk)
 	const struct smi_node *node = recorder->root;
 	struct selfmon_result_tree *tree = walk->tree;
 
-	for (size_t i = 0; i < walk->count; i++, node = next_of(node)) {
+	for (size_t i = 0; i < walk->count; i++, node = smi_next_node(node)) {
 		size_t up =
 			node->parent ? walk->places[node->parent->rest->index] : SELFMON_NO_PARENT;
 		struct selfmon_result_region *region = &tree->regions[tree->count];
@@ -68,7 +68,8 @@ static void copy_nodes(struct walk *walk)
 		smi_copy_open_call(walk->copy, region, &walk->own, node);
 		smi_copy_region(walk->copy, region, &walk->own);
 		region->parent = up;
-		walk->shares[tree->count] = share_of(&walk->own);
+		walk->shares[tree->count] =
+			share_of(&walk->own, &walk->nested[tree->count * smi_config.slots]);
 		if (up != SELFMON_NO_PARENT && region->measures) {
 			walk->shares[up].children_ns += (double)region->measures->sum;
 			charge_parent(walk, up);
@@ -141,13 +142,14 @@ void smi_copy_tree(struct smi_copy *copy, struct selfmon_result_tree *tree)
 	struct walk walk = { .copy = copy, .tree = tree, .count = 1 };
 	struct smi_arena arena = { 0 };
 
-	for (const struct smi_node *node = copy->recorder->root; (node = next_of(node));)
+	for (const struct smi_node *node = copy->recorder->root; (node = smi_next_node(node));)
 		walk.count++;
 	walk.own.node = smi_arena_alloc(&arena, 1, smi_node_bytes() + smi_rest_bytes());
 	walk.own.sampling = smi_arena_alloc(&arena, 1, smi_sampling_bytes());
 	walk.own.open = smi_arena_alloc(&arena, 1, smi_progress_bytes());
 	walk.places = smi_arena_alloc(&arena, walk.count, sizeof(*walk.places));
 	walk.shares = smi_arena_alloc(&arena, walk.count, sizeof(*walk.shares));
+	walk.nested = smi_arena_alloc(&arena, walk.count * smi_config.slots, sizeof(*walk.nested));
 	tree->regions = selfmon_result_alloc(copy->result, walk.count, sizeof(*tree->regions));
 	if (!arena.failed && tree->regions)
 		copy_nodes(&walk);

@@ -67,6 +67,7 @@ SMI_ALWAYS_INLINE void run_calls(bool by_name, bool by_text, struct smi_plan *to
 
 static SMI_NOINLINE void run_round(struct smi_plan *plan, enum smi_way way)
 {
+	way = way < SMI_SLOW ? way & SMI_BY_NAME_AND_TEXT : way;
 	if (way == SMI_BY_NAME)
 		run_calls(true, false, NULL);
 	else if (way == SMI_BY_TEXT)
@@ -201,10 +202,11 @@ void smi_calibrate(struct smi_recorder *recorder)
 		recorder->samples =
 			smi_allocate(recorder, smi_config.slots * sizeof(*recorder->samples));
 	if (recorder->samples) {
-		for (unsigned way = SMI_SLOW + 1; way--;)
+		measure(recorder, SMI_SLOW);
+		for (unsigned way = SMI_WEIGHTED; way--;)
 			measure(recorder, way);
 		measure_reread(recorder);
-		for (unsigned way = SMI_WEIGHTED; smi_config.budget > 0 && way < SMI_WAYS; way++)
+		for (unsigned way = SMI_WEIGHTED; smi_config.budget > 0 && way < SMI_SLOW; way++)
 			measure(recorder, way);
 	}
 	recorder->calibrating = false;

@@ -23,13 +23,15 @@ static struct smi_progress **chain_of(const struct smi_recorder *recorder,
 static bool matches(const struct smi_progress *call, const struct selfmon_scope *scope,
 		    const struct smi_given *name)
 {
-	return call->scope == scope &&
-	       (scope || (call->hash == name->hash &&
-			  (smi_use_of(call) == SMI_OVERFLOWED ||
-			   smi_name_is(call->node->rest->name, name->text, name->length))));
+	if (scope)
+		return name ? smi_is_call_of(call, scope) : call->scope == scope;
+	return !call->scope && call->hash == name->hash &&
+	       (smi_use_of(call) == SMI_OVERFLOWED ||
+		smi_name_is(call->node->rest->name, name->text, name->length));
 }
 
-/* Takes the latest such call out of the table. */
+/* Takes the latest such call out of the table. Without a name, any at the scope's address will do.
+ */
 static struct smi_progress *take(struct smi_recorder *recorder, const struct selfmon_scope *scope,
 				 const struct smi_given *name)
 {
@@ -43,6 +45,7 @@ static struct smi_progress *take(struct smi_recorder *recorder, const struct sel
 	if (call) {
 		*link = call->next;
 		recorder->detached_count--;
+		call->node->rest->detached--;
 	}
 	return call;
 }
@@ -59,11 +62,11 @@ static struct smi_progress *prepare(struct smi_recorder *recorder, const struct 
 	if (!recorder->detached) {
 		smi_pause_now(recorder);
 		recorder->detached = smi_allocate(recorder, CHAINS * sizeof(struct smi_progress *));
-		smi_reserve_rows(recorder);
 		smi_resume(recorder);
+		smi_keep_row_room(recorder);
 	}
 	if (!recorder->detached || recorder->detached_count >= MAX_DETACHED ||
-	    (!scope && node->rest->abandoned >= MAX_NAMESAKES))
+	    (!scope && node->rest->detached >= MAX_NAMESAKES))
 		return NULL;
 	return smi_progress_new(recorder);
 }
@@ -83,26 +86,46 @@ static void keep(struct smi_recorder *recorder, struct smi_progress *call, enum 
 {
 	struct smi_progress **chain = chain_of(recorder, call->scope, call->hash);
 
-	smi_progress_spread(call);
-	for (size_t slot = 0; slot < smi_config.slots; slot++)
-		call->parts[slot].attached = call->parts[slot].total.value;
 	shift(recorder, call, -1);
 	smi_set_use(call, use);
 	call->next = *chain;
 	SELFMON_HOT_BARRIER();
 	*chain = call;
 	recorder->detached_count++;
+	call->node->rest->detached++;
 	SMI_STORE(selfmon_regions_idle_, 0);
+}
+
+/*
+ * The calls that have ended inside a detached one stay outside its parent's self figure. Its own
+ * part follows if it ends. A call that was suspended has given its parent the earlier runs already.
+ */
+static void pass_nested(struct smi_progress *call, struct smi_node *parent)
+{
+	smi_progress_spread(call);
+	parent->unsettled = 1;
+	for (size_t slot = 0; !call->resumptions && slot < smi_config.slots; slot++) {
+		struct smi_part *part = &call->parts[slot];
+
+		part->attached = part->total.value;
+		part->passed = part->nested;
+		parent->series[smi_series_of(slot)].nested.now += part->passed;
+	}
 }
 
 static struct smi_progress *detach(struct smi_recorder *recorder, struct smi_node *node)
 {
-	struct selfmon_scope *scope = node->scope == &node->own ? NULL : node->scope;
+	struct selfmon_scope *scope = smi_variable_of(node);
 	bool in_coroutine = scope && node->frame != SMI_NO_FRAME &&
 			    (uintptr_t)scope - node->frame > MAX_FRAME_BYTES;
 	struct smi_progress *kept = prepare(recorder, node, scope), *carried = node->rest->carried;
-	struct smi_progress *call = smi_lift(recorder, node, kept ? kept : recorder->scratch, NULL);
+	struct smi_progress *call;
 
+	smi_progress_clear(recorder->scratch);
+	call = smi_lift(recorder, node, kept ? kept : recorder->scratch, NULL);
+	pass_nested(call, node->parent);
+	if (call->resumptions)
+		smi_progress_reach(call, smi_reading_ns(recorder));
 	recorder->at = node->parent;
 	node->rest->abandoned++;
 	if (carried)
@@ -140,6 +163,9 @@ struct selfmon_scope *smi_begin_overflowed(struct smi_recorder *recorder, struct
 	if (!call)
 		return NULL;
 	call->node = node;
+	call->origin = recorder->at;
+	call->outer = recorder->overflowed;
+	recorder->overflowed = call;
 	call->scope = request->scope;
 	call->hash = smi_give(request->text, request->length).hash;
 	call->items = request->items;
@@ -188,17 +214,19 @@ static struct smi_node *find_home(struct smi_recorder *recorder, const struct sm
 
 	if (is_still_inside(call, call->outer)) {
 		for (size_t slot = 0; slot < smi_config.slots; slot++)
-			call->outer->parts[slot].nested += call->parts[slot].total.value;
+			call->outer->parts[slot].nested +=
+				smi_growth(call->parts[slot].passed, call->parts[slot].total.value);
 		return call->node;
 	}
 	for (; !was_open_at(parent, call->start_ns); parent = parent->parent)
-		parent->rest->shared = true;
+		parent->rest->shared |= smi_is_plain(recorder, parent);
 	if (parent != call->node->parent)
 		return smi_node_within_limits(recorder, parent->parent ? parent : recorder->root,
 					      call->node->rest->name);
 	parent->unsettled = 1;
 	for (size_t slot = 0; slot < smi_config.slots; slot++)
-		parent->series[smi_series_of(slot)].nested.now += call->parts[slot].attached;
+		parent->series[smi_series_of(slot)].nested.now +=
+			smi_growth(call->parts[slot].passed, call->parts[slot].attached);
 	return call->node;
 }
 
@@ -212,6 +240,8 @@ bool smi_end_detached(struct smi_recorder *recorder, struct selfmon_scope *scope
 		return false;
 	smi_totals_update(recorder);
 	shift(recorder, call, 1);
+	if (recorder->overflowed == call)
+		recorder->overflowed = call->outer;
 	home = call->node;
 	home->rest->abandoned--;
 	if (smi_use_of(call) != SMI_OVERFLOWED) {

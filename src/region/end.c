@@ -4,8 +4,13 @@
 
 static bool is_wanted(const struct smi_node *node, const struct smi_wanted *wanted)
 {
-	return wanted->scope ? node->scope == wanted->scope
-			     : smi_name_is(node->rest->name, wanted->text, wanted->length);
+	const struct selfmon_scope *scope = wanted->scope;
+
+	if (!scope)
+		return smi_name_is(node->rest->name, wanted->text, wanted->length);
+	return node->scope == scope &&
+	       (scope->node == node ||
+		(node->rest->carried && smi_is_call_of(node->rest->carried, scope)));
 }
 
 /* Looks no further out than the task that a node is in. */
@@ -36,28 +41,19 @@ static void count_stray(struct smi_recorder *recorder, const struct smi_given *n
 static void end_not_open(struct smi_recorder *recorder, const struct smi_wanted *wanted)
 {
 	const struct smi_node *node = wanted->scope ? wanted->scope->node : NULL;
+	struct selfmon_scope *variable = node && wanted->scope != &node->own ? wanted->scope : NULL;
 	struct smi_given name;
 
 	if (wanted->scope && !(node && node->rest))
 		return;
 	name = node ? smi_given_of(node->rest->name) : smi_give(wanted->text, wanted->length);
-	if (smi_end_detached(recorder, node && wanted->scope != &node->own ? wanted->scope : NULL,
-			     &name))
+	if (smi_end_detached(recorder, variable, &name) ||
+	    (variable && smi_end_suspended(recorder, variable)))
 		return;
-	if (node && wanted->scope != &node->own && node->rest->recorder != recorder)
-		smi_end_foreign(recorder, wanted->scope);
+	if (variable && node->rest->recorder != recorder)
+		smi_end_foreign(recorder, variable);
 	else if (node || selfmon_is_on_())
 		count_stray(recorder, &name);
-}
-
-/* A call that was suspended with its task lasts for all that time, and so does its parent. */
-static void add_time_suspended(struct smi_progress *call, struct smi_node *parent, uint64_t end_ns)
-{
-	uint64_t more =
-		smi_growth(call->start_ns + call->quiet_ns + call->parts[0].total.value, end_ns);
-
-	call->parts[0].total.value += more;
-	parent->series[smi_series_of(0)].nested.now += more;
 }
 
 static SMI_NOINLINE void end_lifted(struct smi_recorder *recorder, struct smi_node *node)
@@ -74,8 +70,10 @@ static SMI_NOINLINE void end_lifted(struct smi_recorder *recorder, struct smi_no
 	if (!node->rest->carried)
 		smi_progress_clear(recorder->scratch);
 	call = smi_lift(recorder, node, recorder->scratch, smi_enclosing(recorder, node));
+	/* A call lasts while it is suspended too, and so does its parent. */
 	if (call->resumptions && measured)
-		add_time_suspended(call, node->parent, end_ns);
+		node->parent->series[smi_series_of(0)].nested.now +=
+			smi_progress_reach(call, end_ns);
 	smi_record(recorder, node, call, end_ns);
 	if (call != recorder->scratch)
 		smi_progress_free(call);
@@ -127,7 +125,7 @@ void smi_finish_slow(struct smi_recorder *recorder)
 {
 	struct smi_progress *task = NULL;
 
-	/* An end by name may match a task, but does not end it. */
+	/* An end by name has matched the task itself. It has to look for a plain region instead. */
 	if (!recorder->wanted.scope && !recorder->wanted.text &&
 	    !smi_is_plain(recorder, recorder->at))
 		recorder->wanted = (struct smi_wanted){ .text = recorder->at->rest->name->text,

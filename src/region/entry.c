@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The functions that programs call. They find the node of a known region, and leave the rest. */
-#include "region/recorder.h"
+#include "region/progress.h"
 
 /* These read their caller's stack pointer, so not even link-time optimisation may inline them. */
 #define ENTRY SMI_NOINLINE
@@ -177,7 +177,8 @@ static SMI_NOINLINE void end_first(struct selfmon_scope *scope, const char *text
 				   struct selfmon_site *site, uintptr_t frame)
 {
 	const struct smi_node *node = scope ? scope->node : NULL;
-	struct smi_recorder *recorder = smi_acquire(frame, !scope || (node && node->rest));
+	struct smi_recorder *recorder = smi_acquire(
+		frame, !scope || (node && node->rest) ? SMI_ATTACH_IF_ON : SMI_ATTACH_NEVER);
 
 	if (recorder) {
 		want(recorder, scope, text, length, site);
@@ -197,7 +198,7 @@ SMI_ALWAYS_INLINE void close_skipped(struct smi_recorder *recorder, struct smi_n
 
 static SMI_NOINLINE void end_skipped_parent(struct smi_recorder *recorder, struct smi_node *node)
 {
-	if (node->rest->carried) {
+	if (node->rest->carried || recorder->too_deep) {
 		smi_end_slow(recorder, node, recorder->plan);
 		return;
 	}
@@ -235,15 +236,15 @@ ENTRY void selfmon_scope_end(struct selfmon_scope *scope)
 
 	if (SMI_UNLIKELY(!node))
 		end_first(scope, NULL, 0, NULL, SMI_ARCH_CALLERS_STACK());
-	else if (SMI_LIKELY(scope == node->scope))
+	else if (SMI_LIKELY(scope == node->scope && scope->node == node))
 		end_innermost(recorder, node);
 	else
 		end_wanted(recorder, node, scope, NULL, 0, NULL);
 }
 
 /*
- * The next begin calls smi_arm(), which clears selfmon_regions_idle_. One that the budget skips
- * would not.
+ * Tells SELFMON_END that it need not call the library. The next begin is made to take the slow
+ * path, which takes that back. A budget might skip that begin, so there the macro always calls.
  */
 static SMI_NOINLINE void become_idle(struct smi_recorder *recorder)
 {
@@ -297,8 +298,15 @@ ENTRY void selfmon_region_end_n(const char *name, size_t length)
 
 void selfmon_region_add_items(uint64_t items)
 {
-	struct smi_node *node = smi_innermost(smi_recorder);
+	struct smi_recorder *recorder = smi_recorder;
+	struct smi_node *node = smi_innermost(recorder);
+	struct smi_progress *overflowed = recorder->overflowed;
 
-	if (node && !smi_recorder->too_deep && selfmon_is_on_())
+	if (!node || recorder->too_deep || !selfmon_is_on_())
+		return;
+	if (SMI_UNLIKELY(overflowed) && smi_use_of(overflowed) == SMI_OVERFLOWED &&
+	    overflowed->origin == node)
+		overflowed->items += items;
+	else
 		smi_node_add_items(node, items);
 }

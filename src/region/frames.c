@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A longjmp leaves a scoped call without its end, and so does a coroutine that suspends. This finds
- * out that the stack frame of such a call is gone. A wrong guess costs no call: one that was taken
- * for gone still counts when it ends.
+ * out that the stack frame of such a call is gone. A call that was wrongly taken for gone still
+ * counts when it ends.
  */
 #include <linux/futex.h>
 #include <sys/auxv.h>
@@ -132,8 +132,8 @@ static void repair(struct smi_recorder *recorder)
 		make_even(&node->steps);
 		make_even(&node->rest->steps);
 		if (smi_state_of(node) == SMI_CLOSED)
-			continue;
-		if (node->parent == plain)
+			node->rest->carried = NULL;
+		else if (node->parent == plain)
 			plain = node;
 		else if (node->parent == in_task)
 			in_task = node;
@@ -141,8 +141,13 @@ static void repair(struct smi_recorder *recorder)
 	make_even(&recorder->moves);
 	recorder->host = plain;
 	recorder->at = in_task->parent ? in_task : plain;
-	if (!in_task->parent)
-		recorder->task = NULL;
+	if (in_task->parent || !recorder->task)
+		return;
+	/* The task was starting or stopping. It goes on without the calls that were inside it. */
+	recorder->task->next = NULL;
+	if (smi_use_of(recorder->task) == SMI_RUNNING)
+		smi_set_use(recorder->task, SMI_SUSPENDED);
+	recorder->task = NULL;
 }
 
 bool smi_recover(struct smi_recorder *recorder, uintptr_t frame)

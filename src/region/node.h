@@ -82,6 +82,7 @@ struct smi_node_rest {
 	uint64_t searches;        /* ends by a literal name that had to compare the text */
 	uint64_t resumptions;     /* each costs about as much as a call */
 	uint64_t abandoned;       /* calls that were detached and have not ended */
+	uint64_t detached;        /* those of them that still can */
 	uint64_t ended_elsewhere; /* by other threads, which add to this */
 	uint64_t threshold_ns;    /* a call this long is among the slowest */
 	struct smi_row *quiet_rows;
@@ -184,10 +185,29 @@ static inline void smi_set_state(struct smi_node *node, uint64_t state)
 	node->series[SMI_QUIET].start = state;
 }
 
+/* Sends the end of the open call to the slow path, whether it is measured or skipped. */
+static inline void smi_node_divert(struct smi_node *node)
+{
+	node->series[SMI_QUIET].window = 0;
+	node->unsettled = 1;
+}
+
 static inline void smi_node_skip(struct smi_node *node)
 {
 	node->gap--;
 	smi_set_state(node, SMI_UNMEASURED);
+}
+
+/* Returns the variable of a node's open call, or NULL if that is not scoped. */
+static inline struct selfmon_scope *smi_variable_of(const struct smi_node *node)
+{
+	return node->scope == &node->own ? NULL : node->scope;
+}
+
+/* Nodes are published in order, so another thread may follow this. */
+static inline const struct smi_node *smi_next_node(const struct smi_node *node)
+{
+	return __atomic_load_n(&node->rest->next, __ATOMIC_ACQUIRE);
 }
 
 /* Says where a call that is about to begin is. Returns its scope. */

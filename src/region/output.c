@@ -98,10 +98,11 @@ static int write_report(struct smi_recorders *process, const char *path, enum sm
 	return error;
 }
 
-/* The last report goes on without the lock if this thread has it, or if its holder is stuck. */
+/* A report goes on without the lock if this thread has it. The last does so if any holder is stuck.
+ */
 static bool lock_output(pthread_mutex_t *lock, enum smi_occasion occasion, bool was_reporting)
 {
-	if (occasion != SMI_AT_THE_END)
+	if (occasion != SMI_AT_THE_END && !was_reporting)
 		return !pthread_mutex_lock(lock);
 	for (int tries = 0; tries < (was_reporting ? 1 : LOCK_TRIES); tries++) {
 		if (!pthread_mutex_trylock(lock))
@@ -149,7 +150,6 @@ static void write_last_report(void)
 	after_last_report();
 }
 
-/* The thread records nothing after this. */
 void smi_report_at_end(uintptr_t frame, void (*then)(void))
 {
 	struct smi_aside aside;
@@ -157,8 +157,9 @@ void smi_report_at_end(uintptr_t frame, void (*then)(void))
 	smi_step_aside(&aside, frame);
 	smi_write_stop_waiting();
 	after_last_report = then;
-	smi_run_with_stack(write_last_report);
-	smi_restore_cancellation(&aside.cancel_state);
+	if (!smi_run_with_stack(write_last_report))
+		write_last_report();
+	smi_step_back(&aside);
 }
 
 /* It runs after the program's own destructors and atexit handlers, which may have regions. */

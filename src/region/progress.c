@@ -2,6 +2,14 @@
 /* Lifting an open call out of its node, and the memory for that. */
 #include "region/progress.h"
 
+__attribute__((no_sanitize("thread"))) void smi_copy_words(void *to, const void *from, size_t bytes)
+{
+	typedef uint64_t word __attribute__((may_alias));
+
+	for (size_t i = 0; i < bytes / sizeof(word); i++)
+		((word *)to)[i] = ((const volatile word *)from)[i];
+}
+
 void smi_progress_clear(struct smi_progress *progress)
 {
 	memset(&progress->next, 0, smi_progress_bytes() - offsetof(struct smi_progress, next));
@@ -11,12 +19,12 @@ static struct smi_progress *make(struct smi_recorder *recorder)
 {
 	struct smi_progress *progress = smi_take_room(recorder, smi_progress_bytes());
 
-	if (!progress || !smi_has_row_room(recorder)) {
+	if (!progress) {
 		smi_pause_now(recorder);
-		progress = progress ? progress : smi_allocate(recorder, smi_progress_bytes());
-		smi_reserve_rows(recorder);
+		progress = smi_allocate(recorder, smi_progress_bytes());
 		smi_resume(recorder);
 	}
+	smi_keep_row_room(recorder);
 	if (!progress)
 		return NULL;
 	progress->owner = recorder;
@@ -115,7 +123,8 @@ static void take_nested(struct smi_node *node, struct smi_progress *progress)
 void smi_progress_identify(struct smi_progress *progress, struct smi_node *node)
 {
 	SMI_STORE(progress->node, node);
-	progress->scope = node->scope == &node->own ? NULL : node->scope;
+	progress->origin = node;
+	progress->scope = smi_variable_of(node);
 	progress->hash = node->rest->name->hash;
 	progress->weight = smi_state_of(node) == SMI_UNMEASURED ? 0 : node->rest->weight;
 }
@@ -127,7 +136,7 @@ struct smi_progress *smi_lift(struct smi_recorder *recorder, struct smi_node *no
 	struct smi_progress *progress = rest->carried ? rest->carried : fresh;
 	uint64_t state = smi_state_of(node);
 
-	/* Nothing reads the nested sums of a root. */
+	/* The root of tasks serves as a dummy, as nothing reads its sums. */
 	credit = credit ? credit : recorder->tasks;
 	credit->unsettled = 1;
 	if (!rest->carried)

@@ -16,6 +16,8 @@
 enum smi_use {
 	SMI_UNUSED,
 	SMI_IN_TASK, /* a call inside a task */
+	SMI_LIFTED,  /* a scoped one, while its task is suspended */
+	SMI_ENDED,   /* the same, after its scope has ended */
 	SMI_RUNNING,
 	SMI_WAITING, /* a task that has made way for another on its thread */
 	SMI_SUSPENDED,
@@ -34,17 +36,22 @@ struct smi_progress {
 	struct smi_progress *outer;
 	struct smi_node *node;       /* where it last ran, which may be in another thread's tree */
 	struct selfmon_scope *scope; /* NULL if it is not scoped */
-	uint32_t hash;               /* of its name as it was given */
-	uint32_t weight;             /* 0 if the budget skips it */
+	const struct smi_node
+		*origin; /* where it began; for an overflowed call, what it began in */
+	uint32_t hash;   /* of its name as it was given */
+	uint32_t weight; /* 0 if the budget skips it */
 	uint64_t start_ns, items, resumptions;
 	uint64_t quiet_ns, quiet_nested; /* of quiet spans, which are not in the parts yet */
 	uint64_t slow;
 	struct smi_part {
-		/* While a call is detached, this lacks the recorder's totals at its end. */
+		/* Detaching subtracts the recorder's totals from this, and the end adds them again.
+		 */
 		struct smi_total total;
 		uint64_t nested;
-		uint64_t attached; /* the value when the call was detached */
-	} parts[];                 /* per slot */
+		/* When the call was detached: its value, and the part that its parent was given
+		 * then. */
+		uint64_t attached, passed;
+	} parts[]; /* per slot */
 };
 
 static inline size_t smi_progress_bytes(void)
@@ -62,7 +69,27 @@ static inline void smi_set_use(struct smi_progress *progress, enum smi_use use)
 	__atomic_store_n(&progress->use, use, __ATOMIC_RELEASE);
 }
 
+/* A variable's address may have been used again since, by a call on another thread. */
+static inline bool smi_is_call_of(const struct smi_progress *call,
+				  const struct selfmon_scope *scope)
+{
+	return call->scope == scope &&
+	       scope->node == (smi_use_of(call) == SMI_OVERFLOWED ? call->node : call->origin);
+}
+
+/* Adds the time that a call was suspended, so that it lasts until end_ns. Returns that time. */
+static inline uint64_t smi_progress_reach(struct smi_progress *call, uint64_t end_ns)
+{
+	uint64_t more =
+		smi_growth(call->start_ns + call->quiet_ns + call->parts[0].total.value, end_ns);
+
+	call->parts[0].total.value += more;
+	return more;
+}
+
 /* progress.c */
+/* Reads words that another thread may be writing. */
+void smi_copy_words(void *to, const void *from, size_t bytes);
 /* Returns a cleared progress, or NULL. It may pause the recorder, which uses up the edge. */
 struct smi_progress *smi_progress_new(struct smi_recorder *recorder);
 /* Any thread may free one. */
@@ -114,6 +141,8 @@ void smi_end_foreign(struct smi_recorder *recorder, struct selfmon_scope *scope)
 /* task.c */
 /* Takes the running task out of the tree. Returns it, or NULL if none runs. */
 struct smi_progress *smi_task_lift(struct smi_recorder *recorder);
+/* Ends a scoped call whose task this thread has just suspended. Returns whether there was one. */
+bool smi_end_suspended(struct smi_recorder *recorder, const struct selfmon_scope *scope);
 /* Lets a task run, unless it is NULL, and releases the recorder. */
 void smi_task_run(struct smi_recorder *recorder, struct smi_progress *task);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A recorder holds one thread's tree of regions and its counters. Only that thread writes to it,
+ * A recorder holds one thread's tree of regions and its counters. Only that thread records in it,
  * while snapshots read it at any time. It outlives the thread, and a forked child finds all of it
  * zeroed.
  *
@@ -79,12 +79,19 @@ enum smi_way {
 	SMI_BY_NAME = 1, /* this and the next are flags */
 	SMI_BY_TEXT = 2,
 	SMI_BY_NAME_AND_TEXT,
-	SMI_SLOW,
+	/* Under a budget, either of these may be added to the four ways above. */
+	SMI_WEIGHTED = 4, /* measured as a sample */
+	SMI_SKIPPED = 8,
+	SMI_SLOW = 12,
 	SMI_AFTER_SWITCH, /* its end finds that the hardware counters have moved */
-	SMI_WEIGHTED,     /* measured as a sample, under a budget */
-	SMI_SKIPPED,
 	SMI_WAYS
 };
+
+/* Returns SMI_WEIGHTED or SMI_SKIPPED for the ways that have them. */
+static inline unsigned smi_way_kind(unsigned way)
+{
+	return way & ~(unsigned)SMI_BY_NAME_AND_TEXT;
+}
 
 /* The library's own cost in one slot, for one call. */
 struct smi_cost {
@@ -142,7 +149,7 @@ struct smi_recorder {
 	bool lacks_events; /* some could not be opened */
 	bool calibrating;
 	enum smi_way way;              /* whose cost is being measured */
-	size_t too_deep;               /* open calls that are not scoped and have no node */
+	size_t too_deep;               /* open calls that have no node */
 	struct smi_wanted wanted;      /* by the present end; otherwise all zero */
 	const struct smi_node *missed; /* the call whose begin was last tried again */
 	uint64_t missed_steps;
@@ -162,6 +169,11 @@ struct smi_recorder {
 
 	struct smi_progress *task; /* the one that runs */
 	struct smi_node *host;     /* the region that it runs in */
+	/* The scoped calls that were suspended last. One may end before its task is resumed. */
+	struct smi_progress *lifted[16];
+	size_t lifted_count;
+	struct smi_progress
+		*overflowed; /* the innermost call under "(overflow)", if it is still one */
 	struct smi_progress *scratch, *owned, *unused;
 	struct smi_progress *returned;  /* other threads add to this list of unused ones */
 	struct smi_progress **detached; /* a hash table */
@@ -288,12 +300,18 @@ void smi_events_close(struct selfmon_set *set);
  * has run out.
  */
 struct smi_recorders *smi_recorders(bool create);
+enum smi_attach {
+	SMI_ATTACH_NEVER,
+	SMI_ATTACH_IF_ON, /* if regions are on */
+	SMI_ATTACH_ALWAYS
+};
 /*
- * Holds the calling thread's recorder and returns it. With may_attach, a thread that has none gets
- * one. Returns NULL if there is none, or if this is a signal handler that has interrupted the
- * library.
+ * Holds the calling thread's recorder and returns it. A thread that has none may get one. Returns
+ * NULL if there is none, or if this is a signal handler that has interrupted the library.
  */
-struct smi_recorder *smi_acquire(uintptr_t frame, bool may_attach);
+struct smi_recorder *smi_acquire(uintptr_t frame, enum smi_attach when);
+/* Does the same, and counts the call as dropped in such a handler. */
+struct smi_recorder *smi_acquire_or_drop(uintptr_t frame, enum smi_attach when);
 /* Whether the library is in the middle of something in this thread. */
 bool smi_is_at_work(void);
 /*
@@ -312,8 +330,8 @@ const struct smi_recorder *smi_paused_recorder(void);
 /* Gives back all counters and memory, when the library is unloaded. */
 void smi_recorders_release(void);
 
-/* stack.c. Runs a function on a stack of its own, or not at all if there is no memory. */
-void smi_run_with_stack(void (*function)(void));
+/* stack.c. Runs a function on a stack of its own. Returns false if there is no memory for one. */
+bool smi_run_with_stack(void (*function)(void));
 
 /* frames.c */
 /* Returns the upper end of the calling thread's own stack. */
@@ -391,7 +409,7 @@ void smi_fast_peek(struct smi_recorder *recorder);
 bool smi_fast_read(const struct smi_recorder *recorder, uint64_t *values);
 
 /* begin.c */
-/* The scope of a call that is not scoped and has no node. */
+/* The scope of a call that is too deep to have a node. */
 extern struct selfmon_scope smi_deep_scope __attribute__((visibility("hidden")));
 smi_begin_function smi_begin_slow, smi_begin_missed;
 /*

@@ -3,13 +3,14 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/unload.h"
 #include "region/output.h"
 #include "region/recorder.h"
 #include "write/write.h"
 
-static struct timespec after(uint64_t wait_ns)
+static struct timespec after(clockid_t clock, uint64_t wait_ns)
 {
-	uint64_t ns = smi_clock_ns(CLOCK_MONOTONIC) + wait_ns;
+	uint64_t ns = smi_clock_ns(clock) + wait_ns;
 
 	return (struct timespec){ (time_t)(ns / SMI_SECOND), (long)(ns % SMI_SECOND) };
 }
@@ -28,7 +29,7 @@ static void *run_reporter(void *argument)
 	pthread_setname_np(pthread_self(), "selfmon");
 	pthread_mutex_lock(&process->lock);
 	while (!process->exiting && (needed || process->live_count)) {
-		struct timespec deadline = after(smi_config.interval_ns);
+		struct timespec deadline = after(CLOCK_MONOTONIC, smi_config.interval_ns);
 		uint64_t attaches;
 
 		while (!process->exiting &&
@@ -97,10 +98,16 @@ static bool ask_to_stop(struct smi_recorders *process)
 	return process->reporter_joinable && !pthread_equal(process->reporter, pthread_self());
 }
 
+/* The reporter may be waiting for a stream that this thread has locked. */
 void smi_reporter_stop(void)
 {
 	struct smi_recorders *process = smi_recorders(false);
+	struct timespec deadline = after(CLOCK_REALTIME, SMI_SECOND);
 
-	if (ask_to_stop(process))
+	if (!ask_to_stop(process))
+		return;
+	if (smi_is_unloading())
 		pthread_join(process->reporter, NULL);
+	else
+		pthread_timedjoin_np(process->reporter, NULL, &deadline);
 }

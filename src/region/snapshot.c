@@ -159,8 +159,7 @@ static void add_thread(struct snapshot *snapshot)
 		snapshot->skipped_calls += thread->tree.regions[i].skipped_calls;
 		snapshot->abandoned_calls += thread->tree.regions[i].abandoned_calls;
 	}
-	for (const struct smi_node *node = recorder->root; node;
-	     node = __atomic_load_n(&node->rest->next, __ATOMIC_ACQUIRE)) {
+	for (const struct smi_node *node = recorder->root; node; node = smi_next_node(node)) {
 		if (node->parent == recorder->strays)
 			add_stray(snapshot, node);
 		snapshot->crossed_threads |= SMI_LOAD(node->rest->ended_elsewhere) != 0;

@@ -5,23 +5,31 @@
  */
 #include <sys/mman.h>
 
+#include "base/valgrind.h"
 #include "region/recorder.h"
 
 enum {
 	STACK_BYTES = 512 << 10,
-	/* Valgrind takes a smaller move of the stack pointer for a large frame. */
+	/* Unless it is told, Valgrind takes a smaller move of the stack pointer for a frame. */
 	MARGIN_BYTES = 2 << 20,
 	ALL_BYTES = STACK_BYTES + 2 * MARGIN_BYTES
 };
 
-void smi_run_with_stack(void (*function)(void))
+bool smi_run_with_stack(void (*function)(void))
 {
 	char *all =
 		mmap(NULL, ALL_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	bool has_stack = all != MAP_FAILED &&
+			 !mprotect(all + MARGIN_BYTES, STACK_BYTES, PROT_READ | PROT_WRITE);
 
-	if (all == MAP_FAILED)
-		return;
-	if (!mprotect(all + MARGIN_BYTES, STACK_BYTES, PROT_READ | PROT_WRITE))
-		smi_arch_call_on_stack(function, all + MARGIN_BYTES, STACK_BYTES);
-	munmap(all, ALL_BYTES);
+	if (has_stack) {
+		char *stack = all + MARGIN_BYTES;
+		unsigned id = VALGRIND_STACK_REGISTER(stack, stack + STACK_BYTES);
+
+		smi_arch_call_on_stack(function, stack, STACK_BYTES);
+		VALGRIND_STACK_DEREGISTER(id);
+	}
+	if (all != MAP_FAILED)
+		munmap(all, ALL_BYTES);
+	return has_stack;
 }

@@ -46,6 +46,11 @@ struct smi_progress *smi_task_lift(struct smi_recorder *recorder)
 		struct smi_progress *call = smi_lift(recorder, node, NULL, outer);
 
 		SMI_STORE(call->next, inner);
+		if (call->scope) {
+			recorder->lifted[recorder->lifted_count++ % SMI_LENGTH(recorder->lifted)] =
+				call;
+			smi_set_use(call, SMI_LIFTED);
+		}
 		inner = call;
 		recorder->at = outer;
 	}
@@ -66,7 +71,10 @@ static struct smi_node *node_for(struct smi_recorder *recorder, struct smi_node 
 	return smi_node_get(recorder, parent, &name);
 }
 
-/* The frames that the calls had say nothing about the stack that they continue on. */
+/*
+ * The frames that the calls had say nothing about the stack that they continue on. Their ends have
+ * to take the slow path.
+ */
 static void reopen(struct smi_recorder *recorder, struct smi_node *node, struct smi_progress *call)
 {
 	SMI_STORE(call->node, node);
@@ -74,25 +82,61 @@ static void reopen(struct smi_recorder *recorder, struct smi_node *node, struct 
 	node->scope = call->scope ? call->scope : &node->own;
 	node->frame = SMI_NO_FRAME;
 	node->rest->carried = call;
-	/* This and unsettled, below, send the end of the call to the slow path. */
 	node->series[SMI_QUIET].window = 0;
 	if (call->weight) {
 		recorder->measure_begin(recorder->plan, &node->own, node, recorder);
 		return;
 	}
-	node->unsettled = 1;
+	smi_node_divert(node);
 	smi_set_state(node, SMI_UNMEASURED);
 	smi_hand_back(recorder, node);
+}
+
+/* Takes up the first of these calls that has not ended while it was suspended, or returns NULL. */
+static struct smi_progress *take_up(struct smi_progress *call)
+{
+	while (call && call->scope &&
+	       __atomic_exchange_n(&call->use, SMI_IN_TASK, __ATOMIC_ACQ_REL) == SMI_ENDED) {
+		struct smi_progress *ended = call;
+
+		call = call->next;
+		smi_progress_free(ended);
+	}
+	return call;
 }
 
 static void drop_calls(struct smi_recorder *recorder, struct smi_progress *call)
 {
 	for (struct smi_progress *next; call; call = next) {
-		next = call->next;
+		next = take_up(call->next);
 		smi_drop(recorder, SMI_DROP_LIMIT);
-		if (smi_use_of(call) == SMI_IN_TASK)
-			smi_progress_free(call);
+		smi_progress_free(call);
 	}
+}
+
+/* The task may have been resumed elsewhere since, so the call is copied first and claimed after. */
+bool smi_end_suspended(struct smi_recorder *recorder, const struct selfmon_scope *scope)
+{
+	struct smi_progress *copy = recorder->scratch;
+
+	for (size_t i = 1; i <= SMI_LENGTH(recorder->lifted); i++) {
+		struct smi_progress *call = recorder->lifted[(recorder->lifted_count - i) %
+							     SMI_LENGTH(recorder->lifted)];
+		uint64_t lifted = SMI_LIFTED;
+
+		if (!call || smi_use_of(call) != SMI_LIFTED)
+			continue;
+		smi_copy_words(copy, call, smi_progress_bytes());
+		if (!smi_is_call_of(copy, scope) || copy->node->rest->recorder != recorder ||
+		    !__atomic_compare_exchange_n(&call->use, &lifted, SMI_ENDED, false,
+						 __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+			continue;
+		smi_totals_update(recorder);
+		smi_progress_reach(copy, smi_reading_ns(recorder));
+		smi_record(recorder, copy->node, copy, smi_reading_ns(recorder));
+		return true;
+	}
+	return false;
 }
 
 void smi_task_run(struct smi_recorder *recorder, struct smi_progress *task)
@@ -107,11 +151,12 @@ void smi_task_run(struct smi_recorder *recorder, struct smi_progress *task)
 		smi_hand_back(recorder, recorder->at);
 		return;
 	}
+	recorder->too_deep = 0;
 	recorder->host = recorder->at;
 	recorder->task = task;
 	smi_set_use(task, SMI_RUNNING);
 	for (;; call = next) {
-		next = call->next;
+		next = take_up(call->next);
 		reopen(recorder, node, call);
 		if (!next)
 			return;
@@ -136,21 +181,18 @@ static void start(struct smi_recorder *recorder, struct smi_progress *task)
 	smi_task_run(recorder, task);
 }
 
-SMI_ALWAYS_INLINE struct smi_recorder *acquire(void)
+/* A task that has begun goes on even if regions have been switched off. */
+SMI_ALWAYS_INLINE struct smi_recorder *acquire(enum smi_attach when)
 {
 	struct smi_recorder *recorder = smi_recorder;
 
-	if (SMI_LIKELY(smi_take(recorder)))
-		return recorder;
-	recorder = smi_acquire(SMI_ARCH_CALLERS_STACK(), true);
-	if (!recorder && smi_recorder->root)
-		smi_drop(smi_recorder, SMI_DROP_REENTERED);
-	return recorder;
+	return SMI_LIKELY(smi_take(recorder)) ? recorder
+					      : smi_acquire_or_drop(SMI_ARCH_CALLERS_STACK(), when);
 }
 
 struct selfmon_task *selfmon_task_begin_n(const char *text, size_t length)
 {
-	struct smi_recorder *recorder = selfmon_is_on_() ? acquire() : NULL;
+	struct smi_recorder *recorder = selfmon_is_on_() ? acquire(SMI_ATTACH_IF_ON) : NULL;
 	struct smi_progress *task;
 	struct smi_given name;
 	struct smi_node *node;
@@ -201,7 +243,7 @@ static bool is_live(struct selfmon_task *task)
 
 void selfmon_task_suspend(struct selfmon_task *handle)
 {
-	struct smi_recorder *recorder = is_live(handle) ? acquire() : NULL;
+	struct smi_recorder *recorder = is_live(handle) ? acquire(SMI_ATTACH_ALWAYS) : NULL;
 	struct smi_progress *task = progress_of(handle), *outer;
 
 	if (!recorder)
@@ -236,7 +278,7 @@ static bool resume(struct smi_recorder *recorder, struct smi_progress *task)
 
 void selfmon_task_resume(struct selfmon_task *task)
 {
-	struct smi_recorder *recorder = is_live(task) ? acquire() : NULL;
+	struct smi_recorder *recorder = is_live(task) ? acquire(SMI_ATTACH_ALWAYS) : NULL;
 
 	if (recorder)
 		resume(recorder, progress_of(task));
@@ -244,10 +286,11 @@ void selfmon_task_resume(struct selfmon_task *task)
 
 void selfmon_task_end(struct selfmon_task *handle)
 {
-	struct smi_recorder *recorder = is_live(handle) ? acquire() : NULL;
+	struct smi_recorder *recorder = is_live(handle) ? acquire(SMI_ATTACH_ALWAYS) : NULL;
 	struct smi_progress *task = progress_of(handle), *outer;
 
-	if (!recorder || (recorder->task != task && !(resume(recorder, task) && acquire())))
+	if (!recorder ||
+	    (recorder->task != task && !(resume(recorder, task) && acquire(SMI_ATTACH_ALWAYS))))
 		return;
 	outer = task->outer;
 	smi_fast_peek(recorder);

@@ -24,7 +24,8 @@ SMI_TLS unsigned selfmon_regions_idle_;
 /* The set of this thread, which a forked child still finds here, and closes. */
 static SMI_TLS struct selfmon_set *own_set;
 
-static SMI_TLS const struct smi_recorder *paused;
+/* The thread's recorder while it has stepped aside. */
+static SMI_TLS struct smi_recorder *paused;
 
 struct smi_recorders *smi_recorders(bool create)
 {
@@ -56,8 +57,9 @@ static void retire(void)
 {
 	SMI_UNINTERRUPTED;
 	struct smi_recorders *process = smi_recorders(false);
-	/* No holder can be left, so any frame will do that is above all of theirs. */
-	struct smi_recorder *recorder = smi_acquire(smi_recorder->stack_top, false);
+	/* Nothing in the library can still be running, so this takes over whatever a jump has left.
+	 */
+	struct smi_recorder *recorder = smi_acquire(smi_stack_top(), SMI_ATTACH_NEVER);
 
 	if (recorder) {
 		leave_open_calls(recorder);
@@ -193,16 +195,13 @@ static struct smi_recorder *start_recorder(struct smi_recorders *process)
 
 static void attach(void)
 {
-	struct smi_recorders *process;
-	struct smi_recorder *recorder;
+	struct smi_recorders *process = smi_recorders(true);
+	struct smi_recorder *recorder = process ? start_recorder(process) : NULL;
 
-	process = selfmon_regions_enabled() ? smi_recorders(true) : NULL;
-	recorder = process ? start_recorder(process) : NULL;
-	smi_recorder = recorder ? recorder : &unattached;
-	if (recorder)
+	if (recorder) {
+		smi_recorder = recorder;
 		smi_calibrate(recorder);
-	else if (process)
-		__atomic_fetch_add(&process->unrecorded, 1, __ATOMIC_RELAXED);
+	}
 	/* Nobody will ask why an event could not be opened, and the text takes a page. */
 	smi_forget_error();
 }
@@ -218,21 +217,40 @@ static void attach_without_signals(void)
 		return;
 	smi_recorder = &barred;
 	smi_run_with_stack(attach);
-	smi_recorder = smi_recorder == &barred ? &unattached : smi_recorder;
+	if (smi_recorder != &barred)
+		return;
+	smi_recorder = &unattached;
+	if (smi_recorders(false))
+		__atomic_fetch_add(&smi_recorders(false)->unrecorded, 1, __ATOMIC_RELAXED);
 }
 
 /* A recorder that is only busy still has its root. One that a fork has wiped has none. */
-struct smi_recorder *smi_acquire(uintptr_t frame, bool may_attach)
+struct smi_recorder *smi_acquire(uintptr_t frame, enum smi_attach when)
 {
+	struct smi_recorder *recorder;
 	struct smi_node *innermost;
 
-	if (may_attach && smi_recorder != &barred && !smi_recorder->root && selfmon_is_on_())
+	if (when && smi_recorder != &barred && !smi_recorder->root &&
+	    (when == SMI_ATTACH_ALWAYS || selfmon_regions_enabled()))
 		attach_without_signals();
-	innermost = smi_innermost(smi_recorder);
+	recorder = paused ? paused : smi_recorder;
+	innermost = smi_innermost(recorder);
 	if (innermost)
-		smi_hold(smi_recorder, innermost, frame);
-	return innermost || (smi_recorder->root && smi_recover(smi_recorder, frame)) ? smi_recorder
-										     : NULL;
+		smi_hold(recorder, innermost, frame);
+	else if (!recorder->root || !smi_recover(recorder, frame))
+		return NULL;
+	paused = NULL;
+	smi_recorder = recorder;
+	return recorder;
+}
+
+struct smi_recorder *smi_acquire_or_drop(uintptr_t frame, enum smi_attach when)
+{
+	struct smi_recorder *recorder = smi_acquire(frame, when);
+
+	if (!recorder && (paused || smi_recorder->root))
+		smi_drop(paused ? paused : smi_recorder, SMI_DROP_REENTERED);
+	return recorder;
 }
 
 bool smi_is_at_work(void)
@@ -242,7 +260,7 @@ bool smi_is_at_work(void)
 
 void smi_step_aside(struct smi_aside *aside, uintptr_t frame)
 {
-	struct smi_recorder *recorder = smi_acquire(frame, false);
+	struct smi_recorder *recorder = smi_acquire(frame, SMI_ATTACH_NEVER);
 
 	aside->recorder = smi_recorder;
 	aside->held = recorder;
@@ -260,8 +278,8 @@ void smi_step_back(const struct smi_aside *aside)
 	smi_restore_cancellation(&aside->cancel_state);
 	smi_recorder = aside->recorder;
 	if (aside->held) {
-		paused = NULL;
 		smi_resume(aside->recorder);
+		paused = NULL;
 		smi_hand_back(aside->recorder, aside->recorder->at);
 	}
 }

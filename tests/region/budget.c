@@ -134,6 +134,33 @@ REGION_TEST(skipped_calls_travel_with_their_task, NULL)
 	assert_in_range(region_at("task/step")->skipped_calls, 17500, 18500);
 }
 
+static void check_host(void)
+{
+	struct selfmon_task *task;
+
+	setenv("SELFMON_BUDGET", "1%", 1);
+	fault_once();
+	task = selfmon_task_begin("task");
+	selfmon_task_suspend(task);
+	for (int i = 0; i < 5000; i++) {
+		SELFMON_REGION("poll");
+		hold_period(10);
+		selfmon_task_resume(task);
+		fault_once();
+		selfmon_task_suspend(task);
+	}
+	snapshot();
+	assert_in_range(measure_of("poll", FAULTS)->estimate, 4990, 5100);
+	assert_true(selfmon_measure_self_net(measure_of("poll", FAULTS)) < 100);
+}
+
+TEST(the_tasks_in_a_sampled_region_are_not_its_self)
+{
+	if (SANITIZED)
+		skip_because("a sanitizer takes faults of its own");
+	run_with_events(check_host, FAULTS);
+}
+
 static struct selfmon_tail tail_of(const char *path, const char *event)
 {
 	const struct selfmon_result *result = snapshot();

@@ -142,6 +142,10 @@ int main(int argc, char **argv)
 		exit_with_calls_open();
 	} else if (!strcmp(how, "small")) {
 		exit_on_small_stack();
+	} else if (!strcmp(how, "locked")) {
+		serve();
+		flockfile(stderr);
+		usleep(50000);
 	} else if (!strcmp(how, "jump")) {
 		if (!setjmp(escape))
 			jump();

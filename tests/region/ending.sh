@@ -49,6 +49,8 @@ region("main")["events"]["wall-time"]["sum"] and len(report["trace"]) == 5'
 # Another thread has locked stderr.
 output='' ends 0 open 2>err
 has '^> worker +1 ' err
+SELFMON_INTERVAL=10ms output='' ends 0 locked 2>err
+has '^serve +1 ' err
 
 ends 0 jump
 expect r.json 'region("left")["calls"] == 0 and region("left")["abandoned_calls"] == 1'

@@ -221,6 +221,96 @@ REGION_TEST(begins_that_never_end_take_bounded_memory, "none")
 	assert_calls("outer/forgotten", 0, 6000);
 }
 
+static void start_overlapping(void)
+{
+	SELFMON_REGION("start");
+	SELFMON_BEGIN("request");
+}
+
+REGION_TEST(a_burst_past_the_limit_does_not_affect_later_calls, "none")
+{
+	for (int i = 0; i < 3000; i++)
+		start_overlapping();
+	for (int i = 0; i < 3000; i++)
+		SELFMON_END("request");
+	start_overlapping();
+	SELFMON_END("request");
+	snapshot();
+	assert_calls("request", 1025, 0);
+}
+
+static NOINLINE void lex_and_fail(void)
+{
+	SELFMON_REGION("parse");
+	SELFMON_BEGIN("lex");
+	take_faults(50);
+	SELFMON_END("lex");
+	siglongjmp(escape, 1);
+}
+
+REGION_TEST(what_ended_inside_an_abandoned_call_is_not_self_twice, FAULTS)
+{
+	take_faults(1);
+	SELFMON_BEGIN("outer");
+	if (!sigsetjmp(escape, 0))
+		lex_and_fail();
+	SELFMON_END("outer");
+	snapshot();
+	assert_int_equal(measure_of("outer", FAULTS)->self,
+			 measure_of("outer", FAULTS)->sum -
+				 measure_of("outer/parse/lex", FAULTS)->sum);
+}
+
+/* This stands for a coroutine's frame, which the allocator hands out again and again. */
+static struct selfmon_scope in_heap;
+
+static void *begin_in_heap(void *unused)
+{
+	static struct selfmon_site site;
+
+	selfmon_scope_begin_(&site, &in_heap, "moved", NULL, NULL);
+	return unused;
+}
+
+static void *end_in_heap(void *unused)
+{
+	selfmon_scope_end(&in_heap);
+	return unused;
+}
+
+REGION_TEST(a_variable_that_is_used_again_does_not_end_an_older_call, "none")
+{
+	SELFMON_BEGIN("warm");
+	SELFMON_END("warm");
+	begin_in_heap(NULL);
+	in_thread(end_in_heap, NULL);
+	in_thread(begin_in_heap, NULL);
+	end_in_heap(NULL);
+	snapshot();
+	assert_calls("moved", 2, 0);
+}
+
+static void *jump_out_of_snapshots(void *unused)
+{
+	query(false);
+	signal(SIGXFSZ, jump);
+	if (!sigsetjmp(escape, 1)) {
+		struct smi_aside aside;
+
+		smi_step_aside(&aside, SMI_ARCH_CALLERS_STACK() - 400);
+		raise(SIGXFSZ);
+	}
+	query(false);
+	return unused;
+}
+
+REGION_TEST(recording_goes_on_after_a_jump_out_of_a_snapshot, NULL)
+{
+	in_thread(jump_out_of_snapshots, NULL);
+	snapshot();
+	assert_calls("query", 2, 0);
+}
+
 #if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 
 enum {

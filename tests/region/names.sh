@@ -49,6 +49,12 @@ if [[ ! -e $build_dir/.libs/libselfmon.a || ${CFLAGS-} == *-fsanitize* ]] || ! l
 	echo "skipped: the plugin, which needs the static library, no sanitizer and a libc that unloads"
 	exit
 fi
+# plugin NAME: builds NAME.so with a copy of the library of its own.
+plugin() {
+	link "$CC" -shared -fPIC -pthread "$1.c" -Wl,-Bsymbolic -Wl,--exclude-libs,ALL \
+		"$build_dir"/.libs/libselfmon{,-core}.a -lm -o "$1.so"
+}
+
 cat >plugin.c <<'END'
 #include <pthread.h>
 #include <selfmon/selfmon.h>
@@ -60,8 +66,7 @@ __attribute__((constructor)) static void run(void)
 	pthread_join(thread, 0);
 }
 END
-link "$CC" -shared -fPIC -pthread plugin.c -Wl,-Bsymbolic -Wl,--exclude-libs,ALL "$build_dir"/.libs/libselfmon{,-core}.a \
-	-lm -o plugin.so
+plugin plugin
 SELFMON_OUTPUT=r.json subject plugin=./plugin.so{,} work 2>/dev/null
 reports 3
 loads=()
@@ -71,3 +76,27 @@ usage='grep VmSize /proc/$PPID/status; ls /proc/$PPID/fd'
 SELFMON_EVENTS=cycles,dummy,page-faults,task-clock SELFMON_TRACE=1k \
 	subject "${loads[@]}" "run=exec >before; $usage" "${loads[@]}" "run=exec >after; $usage" 2>/dev/null
 diff before after || fail "loading a plugin again and again leaks"
+
+# A plugin that is loaded before the program starts cannot tell an exit from dlclose().
+cat >busy.c <<'END'
+#include <pthread.h>
+#include <selfmon/selfmon.h>
+static void *work(void *unused) { for (;;) { SELFMON_REGION("busy"); } return unused; }
+__attribute__((constructor)) static void run(void) { pthread_t thread; pthread_create(&thread, 0, work, 0); }
+END
+cat >loader.c <<'END'
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <unistd.h>
+static void linger(int status, void *unused) { usleep(100000); }
+__attribute__((constructor)) static void load(void)
+{
+	on_exit(linger, 0);
+	dlopen("./busy.so", RTLD_NOW);
+	usleep(100000);
+}
+END
+plugin busy
+link "$CC" -shared -fPIC loader.c -ldl -o loader.so
+SELFMON_OUTPUT=busy.json LD_PRELOAD=./loader.so subject
+has '"busy"' busy.json

@@ -143,6 +143,49 @@ REGION_TEST(the_region_around_a_task_may_end_first, NULL)
 	assert_calls("accept/child", 10, 0);
 }
 
+static NOINLINE void callback(struct selfmon_task *task)
+{
+	selfmon_task_resume(task);
+	SELFMON_REGION("on read");
+	SELFMON_REGION("parse");
+	take_faults(5);
+	selfmon_task_suspend(task);
+}
+
+REGION_TEST(a_scope_may_end_just_after_its_task_was_suspended, FAULTS)
+{
+	struct selfmon_task *task = (take_faults(1), selfmon_task_begin("request"));
+
+	for (int i = 0; i < 10; i++)
+		callback(task);
+	selfmon_task_end(task);
+	assert_int_equal(snapshot()->tree.count, 3);
+	assert_int_equal(snapshot()->unmatched_count + snapshot()->dropped_count, 0);
+	assert_calls("request/on read/parse", 10, 0);
+	assert_faults(measure_of("request/on read", FAULTS)->sum, 50);
+	assert_faults(measure_of("request", FAULTS)->self, 0);
+}
+
+REGION_TEST(a_call_that_outlives_its_task_keeps_the_time_that_it_was_suspended, NULL)
+{
+	struct selfmon_task *task = selfmon_task_begin("task");
+
+	SELFMON_BEGIN("wait");
+	selfmon_task_suspend(task);
+	usleep(5000);
+	selfmon_task_end(task);
+	SELFMON_END("wait");
+	snapshot();
+	assert_true(measure_of("wait", WALL)->sum >= 5000000);
+	assert_int_equal(measure_of("task", "task-clock")->status, SELFMON_EXACT);
+}
+
+static void *end_task(void *task)
+{
+	selfmon_task_end(task);
+	return NULL;
+}
+
 static void *misuse(void *task)
 {
 	selfmon_task_resume(task);
@@ -173,7 +216,7 @@ REGION_TEST(a_wrong_use_of_a_task_spoils_nothing, NULL)
 	assert_null(selfmon_task_begin("off"));
 	selfmon_task_suspend(inherited);
 	selfmon_task_suspend(inherited);
-	selfmon_task_end(inherited);
+	in_thread(end_task, inherited);
 	assert_int_equal(snapshot()->tree.count, 1);
 	assert_calls("(null)", 1, 0);
 	assert_int_equal(dropped("another thread"), 3);

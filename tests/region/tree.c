@@ -146,12 +146,14 @@ static void check_overflow(void)
 		SELFMON_BEGIN(name);
 		spin_ns(100000);
 		SELFMON_END(name);
+		SELFMON_ITEMS(7);
 	}
 	SELFMON_BEGIN("7");
 	SELFMON_END("7");
 	assert_int_equal(snapshot()->unmatched_count + snapshot()->dropped_count, 0);
 	assert_calls("7", 2, 0);
 	assert_calls("(overflow)/late", 3, 0);
+	assert_int_equal(region_at("(overflow)/late")->items, 21);
 	assert_true(measure_of("(overflow)/late", WALL)->min >= 90000);
 	/* Calibration has two names of its own. */
 	assert_calls("(overflow)/(other)", 1000 + 2 + 3, 0);
