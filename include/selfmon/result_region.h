@@ -44,6 +44,7 @@ struct selfmon_result_call {
 	const char *name; /* of the region; only in the trace */
 	size_t process;   /* index in result->processes */
 	int tid;
+	bool async; /* in the trace: it was suspended, or did not nest among its thread's calls */
 	uint64_t start_ns; /* since the start of the process */
 	uint64_t *values;  /* per event: raw, or SELFMON_NO_VALUE */
 	uint64_t reserved[1];

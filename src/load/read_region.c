@@ -135,14 +135,14 @@ static int read_figures(struct smi_reader *reader, const json_t *object,
 	if (!error)
 		error = read_skipped(object, region);
 	if (!error)
-		error = smi_read_tail(reader, object, region);
-	if (!error)
 		error = smi_read_events(reader, object, &smi_measure_schema,
 					offsetof(struct selfmon_result_measure, status),
 					read_measure, region->measures);
 	if (!error)
 		error = smi_read_list(reader, object, "slowest", &smi_call_schema, read_call,
 				      &region->slowest, &region->slowest_count);
+	if (!error)
+		error = smi_read_tail(reader, object, region);
 	return error;
 }
 

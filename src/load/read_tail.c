@@ -65,6 +65,58 @@ static int read_bands(struct selfmon_result *result, const json_t *tail,
 	return 0;
 }
 
+static uint64_t value_of(const struct selfmon_result_region *region, size_t call, size_t event)
+{
+	return smi_has_value(region->measures[event].status) ? region->slowest[call].values[event]
+							     : SELFMON_NO_VALUE;
+}
+
+/* Takes a call out of the band of the rest, and gives it one of its own. */
+static void split_off(struct selfmon_result *result, struct selfmon_result_region *region,
+		      size_t call, size_t wall)
+{
+	struct selfmon_result_band *rest = region->bands, *band = &rest[region->band_count];
+	unsigned index = smi_bucket_index(value_of(region, call, wall));
+
+	*band = (struct selfmon_result_band){
+		index > band[-1].index ? index : band[-1].index + 1, 1,
+		selfmon_result_alloc(result, result->event_count, sizeof(uint64_t))
+	};
+	for (size_t i = 0; band->sums && i < result->event_count; i++) {
+		band->sums[i] = value_of(region, call, i);
+		rest->sums[i] =
+			band->sums[i] == SELFMON_NO_VALUE || rest->sums[i] == SELFMON_NO_VALUE
+				? SELFMON_NO_VALUE
+				: smi_growth(band->sums[i], rest->sums[i]);
+	}
+	region->band_count++;
+	rest->calls--;
+}
+
+/* With too few calls for a tail, the slowest calls are all that a larger tail could take from here.
+ */
+static int bands_of_slowest(struct selfmon_result *result, struct selfmon_result_region *region,
+			    size_t wall)
+{
+	size_t count = smi_least(region->slowest_count, region->calls);
+	uint64_t *sums = selfmon_result_alloc(result, result->event_count, sizeof(*sums));
+
+	region->bands = selfmon_result_alloc(result, 1 + count, sizeof(*region->bands));
+	if (!sums || !region->bands)
+		return -ENOMEM;
+	for (size_t i = 0; i < result->event_count; i++)
+		sums[i] = smi_measure_count(&region->measures[i]);
+	region->bands[region->band_count++] =
+		(struct selfmon_result_band){ 0, region->calls, sums };
+	while (count--)
+		split_off(result, region, count, wall);
+	if (!region->bands->calls) {
+		memmove(region->bands, region->bands + 1,
+			--region->band_count * sizeof(*region->bands));
+	}
+	return smi_result_check(result);
+}
+
 int smi_read_tail(struct smi_reader *reader, const json_t *object,
 		  struct selfmon_result_region *region)
 {
@@ -73,7 +125,10 @@ int smi_read_tail(struct smi_reader *reader, const json_t *object,
 	struct selfmon_result_band bands[BANDS] = { 0 };
 
 	if (!tail)
-		return 0;
+		return wall >= 0 && region->slowest_count && region->calls &&
+				       region->calls < SMI_TAIL_MIN_CALLS
+			       ? bands_of_slowest(reader->result, region, (size_t)wall)
+			       : 0;
 	error = read_calls(tail, region->calls, bands);
 	if (!error)
 		error = read_bands(reader->result, tail, bands);

@@ -3,13 +3,11 @@
 #include "region/copy.h"
 
 #include <math.h>
-#include <sched.h>
 
 #include "base/count.h"
 
 enum {
 	SPINS = 200,
-	YIELDS = 20,
 	RING_RECORD_NS = 350 /* what the kernel takes to note one fault in a ring */
 };
 
@@ -25,11 +23,10 @@ uint64_t smi_steps_at(const uint64_t *steps)
 	return value;
 }
 
+/* It never yields, as that would wait for every busy thread of the program to have its turn. */
 bool smi_try_again(int tries)
 {
-	if (tries >= SPINS)
-		sched_yield();
-	return tries < SPINS + YIELDS;
+	return tries < SPINS;
 }
 
 /*
@@ -136,6 +133,7 @@ void smi_copy_call(const struct smi_copy *copy, struct selfmon_result_call *to,
 		   const struct smi_call *from)
 {
 	to->tid = (int)from->tid;
+	to->async = from->async;
 	smi_copy_values(copy, to, from->start_ns, from->values);
 }
 

@@ -53,7 +53,7 @@ static inline size_t smi_slot_at(const struct smi_copy *copy, size_t event)
 uint64_t smi_steps_at(const uint64_t *steps);
 /* Returns false once it is clear that a recorder's thread is stopped, or is this one. */
 bool smi_try_again(int tries);
-void smi_copy_node(struct smi_node_copy *to, const struct smi_node *from);
+void smi_copy_node(struct smi_node_copy *copy, const struct smi_node *from);
 void smi_copy_values(const struct smi_copy *copy, struct selfmon_result_call *to, uint64_t start_ns,
 		     const uint64_t *values);
 void smi_copy_call(const struct smi_copy *copy, struct selfmon_result_call *to,

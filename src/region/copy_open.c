@@ -50,6 +50,7 @@ static void add_to_trace(const struct smi_copy *copy, const struct smi_node_copy
 	call->name = own->node->rest->name->text;
 	smi_copy_values(copy, call, own->open->start_ns, own->open_values);
 	call->tid = copy->facts->tid;
+	call->async = smi_is_async(own->open);
 	if (call->values)
 		call->values[0] = smi_growth(own->open->start_ns, copy->now_ns);
 }

@@ -284,6 +284,7 @@ void smi_end_foreign(struct smi_recorder *recorder, struct selfmon_scope *scope)
 	smi_progress_clear(call);
 	call->start_ns = smi_growth(wall_ns, recorder->tracks[0].raw.value);
 	call->weight = scope->start != 0;
+	call->foreign = true;
 	call->parts[0].total.value = wall_ns;
 	for (size_t slot = 1; slot < smi_config.slots; slot++)
 		call->parts[slot].total.failures = 1;

@@ -48,7 +48,7 @@ struct smi_slot {
 struct smi_call {
 	const struct smi_name *name; /* NULL while unused */
 	uint64_t start_ns;           /* CLOCK_MONOTONIC_RAW */
-	uint64_t tid;
+	uint32_t tid, async;
 	uint64_t values[]; /* per slot */
 };
 

@@ -12,6 +12,7 @@ __attribute__((no_sanitize("thread"))) void smi_copy_words(void *to, const void 
 
 void smi_progress_clear(struct smi_progress *progress)
 {
+	smi_set_use(progress, SMI_UNUSED);
 	memset(&progress->next, 0, smi_progress_bytes() - offsetof(struct smi_progress, next));
 }
 

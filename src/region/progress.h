@@ -42,7 +42,7 @@ struct smi_progress {
 	uint32_t weight; /* 0 if the budget skips it */
 	uint64_t start_ns, items, resumptions;
 	uint64_t quiet_ns, quiet_nested; /* of quiet spans, which are not in the parts yet */
-	uint64_t slow;
+	uint32_t slow, foreign;          /* it began on the slow path; on another thread */
 	struct smi_part {
 		/* Detaching subtracts the recorder's totals from this, and the end adds them again.
 		 */
@@ -67,6 +67,16 @@ static inline enum smi_use smi_use_of(const struct smi_progress *progress)
 static inline void smi_set_use(struct smi_progress *progress, enum smi_use use)
 {
 	__atomic_store_n(&progress->use, use, __ATOMIC_RELEASE);
+}
+
+/* Whether a call does not nest among those of its thread. */
+static inline bool smi_is_async(const struct smi_progress *call)
+{
+	enum smi_use use = smi_use_of(call);
+
+	return call->resumptions || call->foreign ||
+	       (use != SMI_UNUSED && use != SMI_IN_TASK && use != SMI_RUNNING &&
+		use != SMI_OVERFLOWED);
 }
 
 /* A variable's address may have been used again since, by a call on another thread. */

@@ -59,7 +59,7 @@ void smi_call_write(struct smi_call *call, const struct smi_node *node, uint64_t
 		    const uint64_t *values)
 {
 	call->start_ns = start_ns;
-	call->tid = (uint64_t)node->rest->recorder->tid;
+	call->tid = (uint32_t)node->rest->recorder->tid;
 	memcpy(call->values, values, smi_config.slots * sizeof(*values));
 	__atomic_store_n(&call->name, node->rest->name, __ATOMIC_RELEASE);
 }
@@ -138,7 +138,7 @@ void smi_record_quiet(struct smi_recorder *recorder)
 	}
 	narrow_window(node);
 	if (smi_config.trace_calls)
-		smi_trace(recorder, node, start_ns, values);
+		smi_trace(recorder, node, start_ns, values, false);
 }
 
 struct selfmon_count smi_add_part(const struct smi_track *track, struct smi_node *node, size_t slot,
@@ -166,7 +166,7 @@ static void add_values(struct smi_recorder *recorder, struct smi_node *node,
 {
 	uint64_t *band = NULL;
 
-	for (size_t slot = 0; slot < smi_config.slots; slot++) {
+	for (size_t slot = 0; !slot || slot < smi_config.slots; slot++) {
 		struct selfmon_count span =
 			smi_add_part(&recorder->tracks[slot], node, slot, &call->parts[slot]);
 		uint64_t *own_band;
@@ -226,5 +226,5 @@ void smi_record(struct smi_recorder *recorder, struct smi_node *node, struct smi
 	 */
 	values[0] = smi_growth(call->start_ns, end_ns);
 	if (smi_config.trace_calls)
-		smi_trace(recorder, node, call->start_ns, values);
+		smi_trace(recorder, node, call->start_ns, values, smi_is_async(call));
 }

@@ -486,7 +486,7 @@ void smi_call_write(struct smi_call *call, const struct smi_node *node, uint64_t
 
 /* trace.c */
 void smi_trace(struct smi_recorder *recorder, const struct smi_node *node, uint64_t start_ns,
-	       const uint64_t *values);
+	       const uint64_t *values, bool async);
 
 /* cost.c */
 void smi_calibrate(struct smi_recorder *recorder);

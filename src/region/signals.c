@@ -60,9 +60,22 @@ static void await_report(const struct smi_recorders *process)
 	while (smi_clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
 		if (is_writing)
 			return;
-		usleep(10000);
+		usleep(250000);
 	}
 	die();
+}
+
+/*
+ * The threads that have regions get the signal too, and wait in its handler. They would have been
+ * dead by now, and must not take the CPU from the report.
+ */
+static void stop_other_threads(struct smi_recorders *process, int number)
+{
+	SMI_LOCKED(&process->lock);
+	for (const struct smi_recorder *recorder = process->first; recorder;
+	     recorder = recorder->next)
+		if (!recorder->retired && recorder->tid != smi_thread_id())
+			syscall(SYS_tgkill, process->pid, recorder->tid, number);
 }
 
 /* A child that shares this memory until it calls exec has no report of its own. */
@@ -91,6 +104,7 @@ static void handle(int number)
 		SMI_STORE(fatal_signal, number);
 		is_writing = true;
 		start_timer(number);
+		stop_other_threads(process, number);
 		sigfillset(&now.sa_mask);
 		sigdelset(&now.sa_mask, number);
 		pthread_sigmask(SIG_SETMASK, &now.sa_mask, NULL);

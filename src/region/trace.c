@@ -41,7 +41,7 @@ static struct smi_call *next_of_last(struct smi_recorders *process)
 }
 
 void smi_trace(struct smi_recorder *recorder, const struct smi_node *node, uint64_t start_ns,
-	       const uint64_t *values)
+	       const uint64_t *values, bool async)
 {
 	struct smi_recorders *process = smi_recorders(false);
 	struct smi_call *call = NULL;
@@ -51,8 +51,10 @@ void smi_trace(struct smi_recorder *recorder, const struct smi_node *node, uint6
 	if (process->trace)
 		call = smi_config.trace_last ? next_of_last(process)
 					     : next_of_first(recorder, process);
-	if (call)
-		smi_call_write(call, node, start_ns, values);
-	else
+	if (!call) {
 		smi_drop(recorder, SMI_DROP_TRACE);
+		return;
+	}
+	call->async = async;
+	smi_call_write(call, node, start_ns, values);
 }

@@ -48,6 +48,9 @@ static inline enum selfmon_status smi_worse(enum selfmon_status a, enum selfmon_
 	return a > b ? a : b;
 }
 
+/* A region with fewer calls has no tail. */
+#define SMI_TAIL_MIN_CALLS 200
+
 /* The source of an event whose files had different ones. */
 #define SMI_FROM_SEVERAL "several"
 

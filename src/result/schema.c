@@ -74,6 +74,7 @@ SCHEMA(call, result_call,
 	FIELD(result_call, name, TEXT, OMIT_ZERO),
 	FIELD(result_call, process, INDEX, OMIT_ZERO),
 	FIELD(result_call, tid, INT, ALWAYS),
+	FIELD(result_call, async, BOOL, OMIT_ZERO),
 	FIELD(result_call, start_ns, COUNT, ALWAYS));
 
 SCHEMA(benchmark, result_benchmark,

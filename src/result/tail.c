@@ -4,7 +4,6 @@
 #include <math.h>
 
 enum {
-	MIN_CALLS = 200,
 	TAIL_DIVISOR = 100
 };
 
@@ -51,7 +50,7 @@ bool smi_tail_find(struct smi_tail *tail, const struct selfmon_result_region *re
 {
 	uint64_t covered = 0, left;
 
-	if (wall < 0 || region->calls < MIN_CALLS || !has_event(region, (size_t)wall))
+	if (wall < 0 || region->calls < SMI_TAIL_MIN_CALLS || !has_event(region, (size_t)wall))
 		return false;
 	for (size_t i = 0; i < region->band_count; i++)
 		covered = smi_add(covered, region->bands[i].calls);

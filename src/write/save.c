@@ -43,6 +43,9 @@ static int examine(struct file *file, const char *path, const struct selfmon_rep
 	if (!file->exists) {
 		if (errno != ENOENT || !*path)
 			return fail(file, errno);
+		/* /dev/stdout leads nowhere once that is closed, and must never be replaced. */
+		if (!strncmp(path, "/dev/", 5) && !lstat(path, &file->old))
+			return fail(file, EBADF);
 		snprintf(file->final, sizeof(file->final), "%s", path);
 		return 0;
 	}

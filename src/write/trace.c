@@ -71,6 +71,19 @@ static void add_argument(const struct trace *trace, size_t index, uint64_t value
 	}
 }
 
+/* The slices of a thread have to nest, so an async call is a pair of events on a track of its own.
+ */
+static void begin_call(struct smi_writer *writer, const struct selfmon_result_call *call,
+		       const char *phase, double time_ns)
+{
+	begin_event(writer, call->name, phase, call->process, call->tid);
+	if (call->async) {
+		smi_json_text(writer, "cat", "async");
+		smi_json_count(writer, "id", (uint64_t)(call - writer->result->trace));
+	}
+	smi_json_number(writer, "ts", time_ns / 1000);
+}
+
 static void add_call(struct trace *trace, const struct selfmon_result_call *call)
 {
 	struct smi_writer *writer = trace->writer;
@@ -78,16 +91,21 @@ static void add_call(struct trace *trace, const struct selfmon_result_call *call
 	uint64_t start = call->start_ns,
 		 duration = call->values && writer->wall >= 0 ? call->values[writer->wall] : 0;
 
+	duration = duration == SELFMON_NO_VALUE ? 0 : duration;
 	if (call->process < result->process_count)
 		start += result->processes[call->process].start_ns - trace->origin_ns;
-	begin_event(writer, call->name, "X", call->process, call->tid);
-	smi_json_number(writer, "ts", (double)start / 1000);
-	smi_json_number(writer, "dur", duration == SELFMON_NO_VALUE ? 0 : (double)duration / 1000);
+	begin_call(writer, call, call->async ? "b" : "X", (double)start);
+	if (!call->async)
+		smi_json_number(writer, "dur", (double)duration / 1000);
 	smi_json_begin_object(writer, "args");
 	for (size_t i = 0; call->values && i < result->event_count; i++)
 		if ((int)i != writer->wall)
 			add_argument(trace, i, call->values[i]);
 	smi_json_end_object(writer);
+	smi_json_end_object(writer);
+	if (!call->async)
+		return;
+	begin_call(writer, call, "e", (double)start + (double)duration);
 	smi_json_end_object(writer);
 }
 

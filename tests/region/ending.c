@@ -114,6 +114,22 @@ static void block_stderr(void)
 	fcntl(STDERR_FILENO, F_SETFL, 0);
 }
 
+static void *spin(void *unused)
+{
+	for (;;) {
+		SELFMON_REGION("busy");
+	}
+	return unused;
+}
+
+static void start_busy_threads(void)
+{
+	pthread_t thread;
+
+	for (int i = 0; i < 64; i++)
+		pthread_create(&thread, NULL, spin, NULL);
+}
+
 static int end_by_signal(const char *how)
 {
 	int number = !strcmp(how, "INT") ? SIGINT : !strcmp(how, "HUP") ? SIGHUP : SIGTERM;
@@ -121,6 +137,8 @@ static int end_by_signal(const char *how)
 	signal(number, !strcmp(how, "ignored")   ? SIG_IGN
 		       : !strcmp(how, "handled") ? leave
 						 : SIG_DFL);
+	if (!strcmp(how, "busy"))
+		start_busy_threads();
 	if (!strcmp(how, "stuck"))
 		block_stderr();
 	SELFMON_REGION("main");

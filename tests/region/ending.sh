@@ -32,6 +32,8 @@ else
 fi
 if [[ ${CFLAGS-} != *sanitize=thread* ]]; then # it holds the timer's signal back
 	output='' ends 143 stuck
+	ends 143 busy
+	has '"busy"' r.json
 fi
 
 SELFMON_TRACE=100 ends 0 open

@@ -73,6 +73,15 @@ all(call["values"][0] >= 50e6 for call in report["trace"])'
 
 SELFMON_OUTPUT=tasks.json tasks >/dev/null
 expect_calls tasks.json 'request/step=24 request=8'
+SELFMON_OUTPUT=tasks.trace.json tasks >/dev/null
+expect tasks.trace.json 'sorted(e["name"] + " " + e["ph"] for e in report["traceEvents"] if e["ph"] != "M") ==
+["request b"] * 8 + ["request e"] * 8 + ["step X"] * 24'
+
+# The flat tail has the one call that encloses all the others.
+SELFMON_OUTPUT=nested.json subject nested
+selfmon report --flat nested.json -o flat.json
+expect flat.json 'region("work")["tail"]["events"]["wall-time"]["mean"] * region("work")["tail"]["calls"] >
+region("work")["events"]["wall-time"]["max"]'
 
 for name in one two; do
 	echo "#include <selfmon/region.h>

@@ -15,6 +15,13 @@ static void work(void)
 	SELFMON_REGION("work");
 }
 
+static void work_nested(void)
+{
+	SELFMON_REGION("work");
+	for (int i = 0; i < 1000; i++)
+		work();
+}
+
 static void *work_on(void *unused)
 {
 	for (;;)
@@ -75,6 +82,8 @@ static void act(const char *action)
 
 	if (!strcmp(action, "work"))
 		work();
+	else if (!strcmp(action, "nested"))
+		work_nested();
 	else if (!strcmp(action, "names"))
 		run_odd_names();
 	else if (!strcmp(action, "fork"))

@@ -24,6 +24,22 @@ static void assert_file_has(const char *name, const char *part)
 	free(text);
 }
 
+/* As an ordinary user, so that a fault here cannot replace the machine's link. */
+static void save_to_closed_stdout(void)
+{
+	struct selfmon_result *result = fixture_everything();
+
+	if (access("/dev/stdout", F_OK) || (!geteuid() && seteuid(65534)))
+		_exit(0);
+	close(STDOUT_FILENO);
+	_exit(selfmon_report_save(result, "/dev/stdout", NULL) != -EBADF);
+}
+
+TEST(a_closed_stdout_is_an_error_and_no_new_file)
+{
+	test_in_child(save_to_closed_stdout);
+}
+
 TEST(save_picks_the_format_by_extension)
 {
 	static const struct {
