@@ -59,6 +59,8 @@ int smi_clean_error(int error);
 /* Reads the "tail" of a region whose calls have been read, if it has one, into its bands. */
 int smi_read_tail(struct smi_reader *reader, const json_t *object,
 		  struct selfmon_result_region *region);
+/* Gives bands to a region that was read whole, and has too few calls for a tail. */
+int smi_bands_of_slowest(struct selfmon_result *result, struct selfmon_result_region *region);
 
 int smi_read_regions(struct smi_reader *reader, const json_t *root);
 int smi_read_runs(struct smi_reader *reader, const json_t *root);

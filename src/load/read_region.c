@@ -135,6 +135,8 @@ static int read_figures(struct smi_reader *reader, const json_t *object,
 	if (!error)
 		error = read_skipped(object, region);
 	if (!error)
+		error = smi_read_tail(reader, object, region);
+	if (!error)
 		error = smi_read_events(reader, object, &smi_measure_schema,
 					offsetof(struct selfmon_result_measure, status),
 					read_measure, region->measures);
@@ -142,7 +144,7 @@ static int read_figures(struct smi_reader *reader, const json_t *object,
 		error = smi_read_list(reader, object, "slowest", &smi_call_schema, read_call,
 				      &region->slowest, &region->slowest_count);
 	if (!error)
-		error = smi_read_tail(reader, object, region);
+		error = smi_bands_of_slowest(reader->result, region);
 	return error;
 }
 

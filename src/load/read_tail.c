@@ -95,12 +95,15 @@ static void split_off(struct selfmon_result *result, struct selfmon_result_regio
 
 /* With too few calls for a tail, the slowest calls are all that a larger tail could take from here.
  */
-static int bands_of_slowest(struct selfmon_result *result, struct selfmon_result_region *region,
-			    size_t wall)
+int smi_bands_of_slowest(struct selfmon_result *result, struct selfmon_result_region *region)
 {
+	int wall = selfmon_result_find_event(result, SELFMON_WALL_TIME);
 	size_t count = smi_least(region->slowest_count, region->calls);
-	uint64_t *sums = selfmon_result_alloc(result, result->event_count, sizeof(*sums));
+	uint64_t *sums;
 
+	if (wall < 0 || !count || region->band_count || region->calls >= SMI_TAIL_MIN_CALLS)
+		return 0;
+	sums = selfmon_result_alloc(result, result->event_count, sizeof(*sums));
 	region->bands = selfmon_result_alloc(result, 1 + count, sizeof(*region->bands));
 	if (!sums || !region->bands)
 		return -ENOMEM;
@@ -109,7 +112,7 @@ static int bands_of_slowest(struct selfmon_result *result, struct selfmon_result
 	region->bands[region->band_count++] =
 		(struct selfmon_result_band){ 0, region->calls, sums };
 	while (count--)
-		split_off(result, region, count, wall);
+		split_off(result, region, count, (size_t)wall);
 	if (!region->bands->calls) {
 		memmove(region->bands, region->bands + 1,
 			--region->band_count * sizeof(*region->bands));
@@ -125,10 +128,7 @@ int smi_read_tail(struct smi_reader *reader, const json_t *object,
 	struct selfmon_result_band bands[BANDS] = { 0 };
 
 	if (!tail)
-		return wall >= 0 && region->slowest_count && region->calls &&
-				       region->calls < SMI_TAIL_MIN_CALLS
-			       ? bands_of_slowest(reader->result, region, (size_t)wall)
-			       : 0;
+		return 0;
 	error = read_calls(tail, region->calls, bands);
 	if (!error)
 		error = read_bands(reader->result, tail, bands);
