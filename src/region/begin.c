@@ -65,8 +65,8 @@ static struct smi_prepared overflow(struct smi_recorder *recorder,
 	return (struct smi_prepared){ NULL, scope };
 }
 
-static struct smi_prepared place(struct smi_recorder *recorder, struct smi_node *node,
-				 const struct smi_request *request)
+SMI_ALWAYS_INLINE struct smi_prepared place(struct smi_recorder *recorder, struct smi_node *node,
+					    const struct smi_request *request)
 {
 	const struct selfmon_site *site = request->site;
 

@@ -5,20 +5,22 @@
 /* These read their caller's stack pointer, so not even link-time optimisation may inline them. */
 #define ENTRY SMI_NOINLINE
 
-/* The begin function is a tail call, so that no way back from here is counted in the region. */
-SMI_ALWAYS_INLINE struct selfmon_scope *begin(struct smi_request given)
+SMI_ALWAYS_INLINE struct selfmon_scope *start(struct smi_prepared call)
 {
-	struct smi_prepared call;
-
-	{
-		const struct smi_request request = given;
-
-		call = smi_prepare_begin(&request);
-	}
-	if (!call.node)
-		return call.scope;
-	return smi_recorder->begin(smi_recorder->plan, call.scope, call.node, smi_recorder);
+	return call.node ? smi_recorder->begin(smi_recorder->plan, call.scope, call.node,
+					       smi_recorder)
+			 : call.scope;
 }
+
+/*
+ * Takes the fields of a request. That ends with its block, so the begin function can be a tail
+ * call, and no way back from here is counted in the region.
+ */
+#define BEGIN(...)                                                                                 \
+	start(__extension__({                                                                      \
+		const struct smi_request request = { __VA_ARGS__ };                                \
+		smi_prepare_begin(&request);                                                       \
+	}))
 
 /* These two have no more parameters than fit in registers, so the entry points need no frame. */
 static SMI_NOINLINE struct selfmon_scope *begin_scoped(struct selfmon_site *site,
@@ -26,14 +28,13 @@ static SMI_NOINLINE struct selfmon_scope *begin_scoped(struct selfmon_site *site
 						       const char *name, const void *top,
 						       const void *caller, uintptr_t frame)
 {
-	return begin((struct smi_request){ site, name, SMI_TO_ZERO, scope->start, frame, scope,
-					   (uintptr_t)top, caller });
+	return BEGIN(site, name, SMI_TO_ZERO, scope->start, frame, scope, (uintptr_t)top, caller);
 }
 
 static SMI_NOINLINE struct selfmon_scope *
 begin_unscoped(struct selfmon_site *site, const char *name, uint64_t items, uintptr_t frame)
 {
-	return begin((struct smi_request){ site, name, SMI_TO_ZERO, items, frame, NULL, 0, NULL });
+	return BEGIN(site, name, SMI_TO_ZERO, items, frame, NULL, 0, NULL);
 }
 
 /* A scope is free until its call begins, and so can carry the items. */
@@ -133,8 +134,8 @@ ENTRY struct selfmon_scope *selfmon_scope_begin_n_(size_t length, struct selfmon
 						   const char *name, const void *top,
 						   const void *caller, uint64_t items)
 {
-	return begin((struct smi_request){ NULL, name, length, items, SMI_ARCH_CALLERS_STACK(),
-					   scope, (uintptr_t)top, caller });
+	return BEGIN(NULL, name, length, items, SMI_ARCH_CALLERS_STACK(), scope, (uintptr_t)top,
+		     caller);
 }
 
 ENTRY struct selfmon_scope *selfmon_site_begin(struct selfmon_site *site, const char *name)
@@ -157,8 +158,7 @@ ENTRY void selfmon_region_begin(const char *name)
 ENTRY void selfmon_region_begin_n(const char *name, size_t length)
 {
 	if (selfmon_is_on_())
-		begin((struct smi_request){
-			.text = name, .length = length, .frame = SMI_ARCH_CALLERS_STACK() });
+		BEGIN(.text = name, .length = length, .frame = SMI_ARCH_CALLERS_STACK());
 }
 
 /* Makes the end take the slow path, which then looks for the call. The recorder is held. */

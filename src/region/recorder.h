@@ -372,9 +372,29 @@ void smi_keep_row_room(struct smi_recorder *recorder);
 
 /* tree.c */
 struct smi_recorder *smi_recorder_new(void);
+
+static inline struct smi_node **smi_chain_of(const struct smi_recorder *recorder,
+					     const struct smi_node *parent, uint32_t hash)
+{
+	uint64_t key = ((uintptr_t)parent + hash) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return &recorder->table[key >> 32 & (recorder->table_size - 1)];
+}
+
 /* Finds a node by its name's ID, or by the text if the ID is 0. */
-struct smi_node *smi_node_find(const struct smi_recorder *recorder, const struct smi_node *parent,
-			       uint32_t id, const struct smi_given *name);
+SMI_ALWAYS_INLINE struct smi_node *smi_node_find(const struct smi_recorder *recorder,
+						 const struct smi_node *parent, uint32_t id,
+						 const struct smi_given *name)
+{
+	struct smi_node *node = *smi_chain_of(recorder, parent, name->hash);
+
+	while (node &&
+	       (node->parent != parent ||
+		(id ? node->id != id : !smi_name_is(node->rest->name, name->text, name->length))))
+		node = node->rest->chain;
+	return node;
+}
+
 static inline bool smi_tree_is_full(const struct smi_recorder *recorder)
 {
 	return recorder->node_count >= SMI_OWN_NODES + SELFMON_REGION_MAX_PATHS;

@@ -6,29 +6,9 @@ enum {
 	STACK_BYTES = 3 << 10
 };
 
-static struct smi_node **chain_of(const struct smi_recorder *recorder,
-				  const struct smi_node *parent, uint32_t hash)
-{
-	uint64_t key = ((uintptr_t)parent + hash) * UINT64_C(0x9e3779b97f4a7c15);
-
-	return &recorder->table[key >> 32 & (recorder->table_size - 1)];
-}
-
-struct smi_node *smi_node_find(const struct smi_recorder *recorder, const struct smi_node *parent,
-			       uint32_t id, const struct smi_given *name)
-{
-	struct smi_node *node = *chain_of(recorder, parent, name->hash);
-
-	while (node &&
-	       (node->parent != parent ||
-		(id ? node->id != id : !smi_name_is(node->rest->name, name->text, name->length))))
-		node = node->rest->chain;
-	return node;
-}
-
 static void chain(struct smi_recorder *recorder, struct smi_node *node)
 {
-	struct smi_node **head = chain_of(recorder, node->parent, node->rest->name->hash);
+	struct smi_node **head = smi_chain_of(recorder, node->parent, node->rest->name->hash);
 
 	node->rest->chain = *head;
 	*head = node;
@@ -166,7 +146,7 @@ static struct smi_node *make_node(struct smi_recorder *recorder, struct smi_node
 	name = smi_name_intern(given);
 	pthread_mutex_unlock(lock);
 	if (!name || (name->id >= recorder->named_count && !grow_named(recorder, name->id)) ||
-	    (recorder->node_count >= recorder->table_size && !grow_table(recorder)))
+	    (recorder->node_count >= recorder->table_size / 2 && !grow_table(recorder)))
 		return NULL;
 	node = add_node(recorder, parent, name);
 	if (node)
