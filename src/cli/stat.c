@@ -12,42 +12,22 @@
 
 struct arguments {
 	struct cli_watch watch;
-	char events[SELFMON_MAX_EVENT_TEXT + 1];
-	size_t length;
-	bool events_given;
+	struct cli_events events;
 };
 
-static error_t parse_option(int key, char *argument, struct argp_state *state)
+static error_t parse_option(int key, char *argument __attribute__((unused)),
+			    struct argp_state *state)
 {
 	struct arguments *arguments = state->input;
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &arguments->watch;
-		return 0;
-	case 'e':
-		arguments->length +=
-			(size_t)snprintf(arguments->events + arguments->length,
-					 sizeof(arguments->events) - arguments->length, "%s%s",
-					 arguments->events_given ? "," : "", argument);
-		arguments->events_given = true;
-		if (arguments->length > SELFMON_MAX_EVENT_TEXT)
-			argp_error(state, "the events take more than %d bytes",
-				   SELFMON_MAX_EVENT_TEXT);
-		return 0;
-	default:
+	if (key != ARGP_KEY_INIT)
 		return ARGP_ERR_UNKNOWN;
-	}
+	state->child_inputs[0] = &arguments->events;
+	state->child_inputs[1] = &arguments->watch;
+	return 0;
 }
 
-static const struct argp_option options[] = {
-	{ "event", 'e', "LIST", 0, "Count these events, written as for perf stat. May be repeated",
-	  0 },
-	{ 0 }
-};
-
 static const struct argp parser = {
-	.options = options,
 	.parser = parse_option,
 	.args_doc = "-- COMMAND [ARG...]",
 	.doc = "Counts events in a command, its threads and its children.\v"
@@ -55,10 +35,10 @@ static const struct argp parser = {
 	       "cycles, instructions, branches and branch-misses. They include the kernel where "
 	       "that is permitted. Without perf events, CPU time, context switches and faults come "
 	       "from the scheduler. An event that cannot be counted is shown with the reason. The "
-	       "table goes to the standard error, also after Ctrl-C.\n\n"
-	       "The exit status is the command's, or 128 plus the signal that ended it; 127 if it "
-	       "was not found, 126 if it could not be run, and 2 for a usage error.",
-	.children = (const struct argp_child[]){ { .argp = &cli_watch_argp }, { 0 } },
+	       "table goes to the standard error, also after Ctrl-C.\n\n" CLI_WATCH_STATUS_HELP,
+	.children = (const struct argp_child[]){ { .argp = &cli_events_argp },
+						 { .argp = &cli_watch_argp },
+						 { 0 } },
 };
 
 static int report(struct cli_counting *counting, const struct cli_child *child)
@@ -111,7 +91,7 @@ static int run_stat(int argc, char **argv)
 
 	argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
 	status = selfmon_event_list_parse(
-		&list, arguments.events_given ? arguments.events : DEFAULT_EVENTS,
+		&list, arguments.events.given ? arguments.events.text : DEFAULT_EVENTS,
 		SELFMON_PARSE_KEEP | SELFMON_PARSE_WALL_TIME | cli_watch_kernel_flag());
 	if (status)
 		return cli_watch_fail_to_parse(status);

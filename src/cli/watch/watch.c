@@ -7,7 +7,7 @@
 /* A report that cannot be saved should be known before the command has run. */
 static void check(struct argp_state *state, const struct cli_watch *watch)
 {
-	uint64_t lacking = SMI_BIT(SELFMON_FORMAT_TRACE) |
+	uint64_t lacking = (watch->has_calls ? 0 : SMI_BIT(SELFMON_FORMAT_TRACE)) |
 			   (watch->has_stacks ? 0 : SMI_BIT(SELFMON_FORMAT_FOLDED));
 
 	if (!watch->argv)
@@ -35,6 +35,29 @@ static error_t parse_option(int key, char *argument __attribute__((unused)),
 }
 
 const struct argp cli_watch_argp = { .parser = parse_option, .children = cli_output_options };
+
+static error_t parse_events(int key, char *argument, struct argp_state *state)
+{
+	struct cli_events *events = state->input;
+
+	if (key != 'e')
+		return ARGP_ERR_UNKNOWN;
+	events->length += (size_t)snprintf(events->text + events->length,
+					   sizeof(events->text) - events->length, "%s%s",
+					   events->given ? "," : "", argument);
+	events->given = true;
+	if (events->length > SELFMON_MAX_EVENT_TEXT)
+		argp_error(state, "the events take more than %d bytes", SELFMON_MAX_EVENT_TEXT);
+	return 0;
+}
+
+static const struct argp_option event_options[] = {
+	{ "event", 'e', "LIST", 0, "Count these events, written as for perf stat. May be repeated",
+	  0 },
+	{ 0 }
+};
+
+const struct argp cli_events_argp = { .options = event_options, .parser = parse_events };
 
 unsigned cli_watch_kernel_flag(void)
 {

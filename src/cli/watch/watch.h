@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The arguments and the outputs that `stat` and `profile` have in common. */
+/* The arguments and the outputs that `stat`, `profile` and `run` have in common. */
 #ifndef SELFMON_CLI_WATCH_H
 #define SELFMON_CLI_WATCH_H
 
@@ -11,10 +11,25 @@
 struct cli_watch {
 	char **argv;     /* of the command */
 	bool has_stacks; /* so that folded stacks can be written */
+	bool has_calls;  /* so that a trace can be written */
 };
 
 /* A child parser whose input is a zeroed struct cli_watch. Parse with ARGP_IN_ORDER. */
 extern const struct argp cli_watch_argp;
+
+#define CLI_WATCH_STATUS_HELP                                                                      \
+	"The exit status is the command's, or 128 plus the signal that ended it; 127 if it "       \
+	"was not found, 126 if it could not be run, and 2 for a usage error."
+
+/* The lists of all the -e options, joined. */
+struct cli_events {
+	char text[SELFMON_MAX_EVENT_TEXT + 1];
+	size_t length;
+	bool given;
+};
+
+/* A child parser whose input is a zeroed struct cli_events. */
+extern const struct argp cli_events_argp;
 
 /*
  * Returns SELFMON_PARSE_KERNEL if this process may count in the kernel, and else 0. Call it before
