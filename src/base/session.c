@@ -15,6 +15,17 @@ struct parcel {
 	char byte;
 };
 
+static char own_name[SMI_SESSION_NAME_BYTES];
+
+/* Some servers clear their environment before their first region. */
+__attribute__((constructor(101))) static void note_name(void)
+{
+	const char *name = secure_getenv(SMI_SESSION_VARIABLE);
+
+	if (name)
+		memcpy(own_name, name, strnlen(name, sizeof(own_name) - 1));
+}
+
 socklen_t smi_session_address(struct sockaddr_un *address, const char *name)
 {
 	size_t length = strnlen(name, sizeof(address->sun_path) - 1);
@@ -31,8 +42,10 @@ int smi_session_connect(const char *name, enum smi_session_request request)
 	socklen_t length;
 	int fd, error;
 
-	name = name ? name : secure_getenv(SMI_SESSION_VARIABLE);
-	if (!name || !*name)
+	if (!name && !*own_name)
+		note_name();
+	name = name ? name : own_name;
+	if (!*name)
 		return -ENOENT;
 	length = smi_session_address(&address, name);
 	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);

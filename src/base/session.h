@@ -13,6 +13,7 @@
 #include "base/base.h"
 
 #define SMI_SESSION_VARIABLE "SELFMON_SESSION"
+#define SMI_SESSION_NAME_BYTES 64
 
 enum smi_session_request {
 	SMI_WANT_MEMORY = 'M',   /* to record in; see region/shared.h */

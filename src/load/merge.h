@@ -15,13 +15,14 @@ struct smi_merge {
 	bool repeated;       /* some process came twice */
 };
 
-int smi_merge_begin(struct smi_merge *merge);
+SMI_SHARED int smi_merge_begin(struct smi_merge *merge);
 
 /* name stands for the process if the result describes none. */
-int smi_merge_add(struct smi_merge *merge, const struct selfmon_result *from, const char *name);
+SMI_SHARED int smi_merge_add(struct smi_merge *merge, const struct selfmon_result *from,
+			     const char *name);
 
 /* Hands over the sum, or frees it if there was an error. Returns the error. */
-int smi_merge_end(struct smi_merge *merge, int error, struct selfmon_result **out);
+SMI_SHARED int smi_merge_end(struct smi_merge *merge, int error, struct selfmon_result **out);
 
 /* Does what smi_index_place() does, with a name that is made as by printf. */
 SMI_PRINTF(4)

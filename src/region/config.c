@@ -18,8 +18,7 @@
 #define DEFAULT_EVENTS "cycles,instructions,task-clock,context-switches"
 
 enum {
-	DEFAULT_TRACE_CALLS = 100000,
-	MAX_TRACE_CALLS = 10000000
+	DEFAULT_TRACE_CALLS = 100000
 };
 
 struct smi_region_config smi_config;
@@ -98,7 +97,7 @@ static bool load_trace_size(const char *name)
 	const char *text = setting(name);
 	double calls = text ? smi_parse_quantity(text, units) : 0;
 
-	if (!text || !is_in_range(name, text, calls, 1, MAX_TRACE_CALLS,
+	if (!text || !is_in_range(name, text, calls, 1, SMI_MAX_TRACE_CALLS,
 				  "a number of calls up to 10M, such as 100k"))
 		return false;
 	smi_config.trace_calls = (size_t)(calls + 0.5);

@@ -13,6 +13,8 @@
  */
 #define SMI_MAX_SLOTS (1 + SELFMON_MAX_EVENTS)
 
+#define SMI_MAX_TRACE_CALLS 10000000
+
 struct smi_region_config {
 	const struct selfmon_event *events[SELFMON_MAX_EVENTS];
 	size_t event_count, slots;

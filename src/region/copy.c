@@ -162,7 +162,8 @@ void smi_copy_region(const struct smi_copy *copy, struct selfmon_result_region *
 	}
 	smi_copy_histograms(copy, region, from);
 	region->inflated = records * RING_RECORD_NS > (double)region->measures[0].sum / 100;
-	while (slowest < SELFMON_RESULT_SLOWEST && smi_slowest(node->rest, slowest)->name)
+	while (!copy->sums_only && slowest < SELFMON_RESULT_SLOWEST &&
+	       smi_slowest(node->rest, slowest)->name)
 		slowest++;
 	region->slowest = selfmon_result_alloc(result, slowest, sizeof(*region->slowest));
 	region->slowest_count = region->slowest ? slowest : 0;

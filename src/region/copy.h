@@ -4,6 +4,7 @@
 #define SMI_REGION_COPY_H
 
 #include "region/progress.h"
+#include "region/region.h"
 
 struct smi_copy {
 	struct selfmon_result *result;
@@ -14,6 +15,8 @@ struct smi_copy {
 	uint64_t *counts;                  /* room for SMI_BUCKETS, to put a histogram together */
 	struct selfmon_result_band *bands; /* room for all that a region can have */
 	size_t omitted;                    /* so many of the first events are not in the result */
+
+	bool sums_only; /* leaves out bands and the slowest calls */
 
 	/* At the end of the process, open calls are counted up to this time and these totals. */
 	bool counts_open_calls;
@@ -85,5 +88,17 @@ void smi_copy_costs(struct smi_copy *copy, struct selfmon_result_tree *tree,
 
 /* copy_tree.c. Copies a recorder's regions. A failure is remembered by the result. */
 void smi_copy_tree(struct smi_copy *copy, struct selfmon_result_tree *tree);
+
+/* Another process's records, as far as they have been copied into this one. */
+struct smi_visit {
+	struct smi_recorders process; /* with a trace, but with no recorders */
+	const struct smi_description *description;
+	const struct smi_foreign *foreign;
+	/* Returns a copy of the next recorder that lasts until the next call, or NULL. */
+	const struct smi_recorder *(*next)(struct smi_visit *visit);
+};
+
+/* snapshot.c. Fills an empty result from the visit, or from this process for NULL. */
+int smi_gather(struct selfmon_result *result, struct smi_visit *visit, unsigned flags);
 
 #endif

@@ -193,6 +193,7 @@ void smi_copy_histograms(const struct smi_copy *copy, struct selfmon_result_regi
 		find_rows(&kinds[1], &from->source->rest->slots[0].rows);
 		copy_all_buckets(copy, region, from, &kinds[0]);
 		region->band_count = 0;
-		copy_bands(copy, region, kinds);
+		if (!copy->sums_only)
+			copy_bands(copy, region, kinds);
 	} while ((moves % 2 || moves != smi_steps_at(&copy->recorder->moves)) && ++tries < 3);
 }

@@ -20,7 +20,7 @@ static struct smi_room map_chunk(struct smi_chunk **chunks, size_t bytes)
 	struct smi_chunk *chunk;
 
 	bytes = smi_whole_pages(LINE_BYTES + bytes);
-	chunk = smi_map_wiped(bytes, bytes);
+	chunk = smi_store_map(bytes);
 	if (!chunk)
 		return (struct smi_room){ 0 };
 	*chunk = (struct smi_chunk){ *chunks, bytes };
@@ -100,19 +100,28 @@ void smi_keep_row_room(struct smi_recorder *recorder)
 	smi_resume(recorder);
 }
 
+/* In shared memory, the first two fields lie at the end of a private page. */
 struct smi_recorder *smi_recorder_map(void)
 {
-	size_t bytes = smi_round_up(sizeof(struct smi_recorder) +
-					    smi_config.slots * sizeof(struct smi_track),
-				    LINE_BYTES);
-	struct smi_chunk *chunks = NULL;
-	struct smi_room room = map_chunk(&chunks, bytes + LEAST_CHUNK_BYTES);
-	struct smi_recorder *recorder = (void *)room.low;
+	size_t bytes = sizeof(struct smi_recorder) + smi_config.slots * sizeof(struct smi_track);
+	size_t skipped = smi_recorders(false)->is_shared ? smi_whole_pages(1) - LINE_BYTES -
+								   offsetof(struct smi_recorder, at)
+							 : 0;
+	struct smi_chunk *chunks = NULL, header;
+	struct smi_room room = map_chunk(&chunks, skipped + bytes + LEAST_CHUNK_BYTES);
+	struct smi_recorder *recorder;
 
-	if (!recorder)
+	if (!room.low)
 		return NULL;
+	header = *chunks;
+	if (!smi_store_make_private(chunks))
+		return NULL;
+	*chunks = header;
+	recorder = (void *)(room.low + skipped);
 	recorder->chunks = chunks;
-	recorder->rooms[1] = (struct smi_room){ room.low + bytes, room.high };
+	recorder->rooms[1] =
+		(struct smi_room){ room.low + smi_round_up(skipped + bytes, LINE_BYTES),
+				   room.high };
 	return recorder;
 }
 
@@ -120,6 +129,6 @@ void smi_recorder_unmap(struct smi_recorder *recorder)
 {
 	for (struct smi_chunk *chunk = recorder->chunks, *next; chunk; chunk = next) {
 		next = chunk->next;
-		smi_unmap_wiped(chunk, chunk->bytes);
+		smi_store_unmap(chunk, chunk->bytes);
 	}
 }

@@ -146,7 +146,10 @@ SMI_NOINLINE int selfmon_regions_report(const char *path)
 
 static void write_last_report(void)
 {
-	smi_report(NULL, SMI_AT_THE_END);
+	if (smi_recorders(false)->is_shared)
+		smi_leave_last_totals();
+	else
+		smi_report(NULL, SMI_AT_THE_END);
 	after_last_report();
 }
 
@@ -175,6 +178,7 @@ SMI_AT_END static void report_at_exit(void)
 	if (!smi_is_unloading())
 		return;
 	smi_recorders_release();
+	smi_store_release();
 	smi_names_release();
 	smi_config_release();
 }

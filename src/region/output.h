@@ -31,6 +31,8 @@ enum smi_snapshot_flag {
 	SMI_COUNT_OPEN_CALLS = 2
 };
 int smi_snapshot(struct selfmon_result **out, unsigned flags);
+/* Reads the counters of all threads, so that another process can count their open calls. */
+void smi_leave_last_totals(void);
 
 /* path.c */
 /* Looks at the file that SELFMON_OUTPUT names, and at the run that this process belongs to. */

@@ -104,6 +104,7 @@ struct smi_cost {
 struct smi_track {
 	struct selfmon_count raw;    /* at the last reading */
 	struct smi_total total;      /* the same, minus what the library's set-up took */
+	struct smi_total last_total; /* when the process exited, under `selfmon run` */
 	uint64_t late;               /* the part of it that came after the edge */
 	uint64_t reread_cost;        /* what a refresh of the plan adds to a hardware event */
 	enum selfmon_status absent;  /* why the event could not be opened */
@@ -129,7 +130,8 @@ struct smi_recorder {
 	 * plus 1. While it is held, it is the stack pointer of the code that called the library.
 	 */
 	uintptr_t gate;
-	struct smi_node *at; /* the innermost open region while the recorder is held */
+	struct smi_node *root; /* of regions. A forked child finds at least these two zeroed. */
+	struct smi_node *at;   /* the innermost open region while the recorder is held */
 	smi_begin_function *begin;
 	/* may be NULL; here so that it loads together with either function */
 	struct smi_plan *plan;
@@ -159,9 +161,9 @@ struct smi_recorder {
 	uint64_t stretch;             /* smi_plan_stretch() at the last reading */
 	uintptr_t stack_top;          /* no frame of the thread's own stack is above this */
 
-	/* The roots of regions, tasks, unmatched ends and calibration. */
-	struct smi_node *root, *tasks, *strays, *calibration;
-	struct smi_node *last;
+	/* The roots of tasks, unmatched ends and calibration. */
+	struct smi_node *tasks, *strays, *calibration;
+	struct smi_node *first, *last; /* of all nodes */
 	size_t node_count;
 	struct smi_node **table;
 	size_t table_size;
@@ -199,18 +201,33 @@ struct smi_recorder {
 	struct smi_track tracks[];
 };
 
+/* What another process needs in order to make sense of the records. Its pointers are of no use. */
+struct smi_description {
+	struct smi_region_config config;
+	char left_out[96], command[64];
+	int rank;
+	struct smi_described_event {
+		char name[256], unit[32];
+		double scale;
+		unsigned modes, attr_count;
+	} events[];
+};
+
 /* What the threads of a process share. A forked child finds it zeroed, and so unlocked. */
 struct smi_recorders {
 	pthread_mutex_t lock;
 	struct smi_recorder *first, *last, *retired;
 	size_t retired_count, live_count;
 	uint64_t start_ns;
-	bool has_hardware;    /* some thread counts the hardware events */
-	const char *left_out; /* why some thread does not count the default ones */
-	uint64_t unrecorded;  /* calls in threads that have no recorder */
+	bool has_hardware;   /* some thread counts the hardware events */
+	char left_out[96];   /* why some thread does not count the default ones */
+	uint64_t unrecorded; /* calls in threads that have no recorder */
 	void *trace;
 	size_t trace_taken;
 	pid_t pid;
+	const struct smi_description *description;
+	bool is_shared;   /* with `selfmon run`, which makes the report */
+	uint64_t exit_ns; /* when the tracks got their last totals */
 
 	pthread_mutex_t output_lock; /* is taken before the other, if both are */
 	bool failure_shown, finished;
@@ -294,12 +311,23 @@ struct selfmon_set *smi_events_open(const char **left_out);
 /* Takes NULL, and works in a forked child. */
 void smi_events_close(struct selfmon_set *set);
 
-/* thread.c */
+/* store.c */
 /*
- * Returns the process's list. Returns NULL if it does not exist and create is false, or if memory
- * has run out.
+ * Returns the process's list. Returns NULL if it does not exist and may_create is false, or if
+ * memory has run out.
  */
-struct smi_recorders *smi_recorders(bool create);
+struct smi_recorders *smi_recorders(bool may_create);
+/* Maps memory for records, zeroed and faulted in. The process's list must exist. */
+void *smi_store_map(size_t bytes);
+/* Makes sure that a forked child finds a page of such memory zeroed. Call it under the lock. */
+bool smi_store_make_private(void *page);
+void smi_store_unmap(void *memory, size_t bytes);
+void smi_store_release(void);
+
+/* describe.c. Call it under the lock, with the first recorder. */
+void smi_describe(struct smi_recorders *process, struct smi_recorder *recorder);
+
+/* thread.c */
 enum smi_attach {
 	SMI_ATTACH_NEVER,
 	SMI_ATTACH_IF_ON, /* if regions are on */

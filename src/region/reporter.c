@@ -68,7 +68,7 @@ void smi_reporter_start(void)
 	bool wanted, join;
 	int error;
 
-	if (!smi_config.interval_ns)
+	if (!smi_config.interval_ns || process->is_shared)
 		return;
 	pthread_mutex_lock(&process->lock);
 	process->attaches++;

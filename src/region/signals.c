@@ -140,7 +140,8 @@ void smi_signals_consider(uint64_t now_ns)
 {
 	if (SMI_LIKELY(now_ns < SMI_LOAD(due_ns)) ||
 	    __atomic_exchange_n(&due_ns, UINT64_MAX, __ATOMIC_RELAXED) == UINT64_MAX ||
-	    smi_config.no_signals || smi_may_unload() || getpid() == 1)
+	    smi_config.no_signals || smi_recorders(false)->is_shared || smi_may_unload() ||
+	    getpid() == 1)
 		return;
 	SMI_KEEP_ERRNO;
 	install(SIGINT);

@@ -24,6 +24,7 @@ static const char *const drop_names[SMI_DROP_KINDS] = {
 
 struct snapshot {
 	struct smi_copy copy;
+	struct smi_visit *visit;           /* NULL for this process */
 	const struct smi_recorder *paused; /* the calling thread's, whose totals are up to date */
 	struct selfmon_count readings[SELFMON_MAX_EVENTS];
 	struct selfmon_result_band bands[2 * SMI_ROWS * SMI_ROW_BANDS];
@@ -44,8 +45,8 @@ static void add_events(struct snapshot *snapshot, struct smi_recorders *process)
 
 	{
 		SMI_LOCKED(&process->lock);
-		if (process->left_out && !process->has_hardware) {
-			left_out = process->left_out;
+		if (*process->left_out && !process->has_hardware) {
+			left_out = selfmon_result_copy(result, process->left_out);
 			snapshot->copy.omitted = smi_config.hardware_count;
 		}
 	}
@@ -88,14 +89,37 @@ static void copy_tracks(struct smi_recorder *facts, const struct smi_recorder *r
 		 smi_try_again(tries++));
 }
 
+/*
+ * A process that did not exit has left no last totals. Its open calls then have their wall time,
+ * and their other events up to their thread's last reading.
+ */
+static void take_last_totals(struct smi_copy *copy, const struct smi_visit *visit)
+{
+	const struct smi_track *tracks = copy->facts->tracks;
+	bool exited = visit->process.exit_ns && !copy->facts->retired && tracks->last_total.value;
+
+	copy->now_ns = visit->process.exit_ns ? visit->process.exit_ns : visit->foreign->end_ns;
+	for (size_t slot = 0; slot < smi_config.slots; slot++)
+		copy->now[slot] = exited ? tracks[slot].last_total : tracks[slot].total;
+	if (!exited && !copy->facts->retired)
+		copy->now[0].value += smi_growth(tracks[0].raw.value, copy->now_ns);
+}
+
+static const struct smi_recorder *next_recorder(struct snapshot *snapshot,
+						const struct smi_recorders *process)
+{
+	if (snapshot->visit)
+		return snapshot->visit->next(snapshot->visit);
+	return snapshot->copy.recorder ? snapshot->copy.recorder->next : process->first;
+}
+
 /* Moves on to the next recorder. The lock is held only for this, and nothing is allocated under it.
  */
 static bool take_facts(struct snapshot *snapshot, struct smi_recorders *process)
 {
 	SMI_LOCKED(&process->lock);
 	struct smi_copy *copy = &snapshot->copy;
-	const struct smi_recorder *recorder =
-		copy->recorder ? copy->recorder->next : process->first;
+	const struct smi_recorder *recorder = next_recorder(snapshot, process);
 	struct smi_recorder *facts = copy->facts;
 	bool is_paused = recorder && (recorder == snapshot->paused || recorder->retired);
 
@@ -103,22 +127,25 @@ static bool take_facts(struct snapshot *snapshot, struct smi_recorders *process)
 	if (!recorder)
 		return false;
 	copy->recorder = recorder;
-	copy_tracks(facts, recorder, copy->counts_open_calls && !is_paused);
+	copy_tracks(facts, recorder, copy->counts_open_calls && !is_paused && !snapshot->visit);
 	facts->tid = recorder->tid;
 	facts->threads = recorder->threads;
 	facts->retired = recorder->retired;
 	memcpy(facts->name, recorder->name, sizeof(facts->name));
-	if (copy->counts_open_calls)
+	if (copy->counts_open_calls && snapshot->visit)
+		take_last_totals(copy, snapshot->visit);
+	else if (copy->counts_open_calls)
 		smi_copy_read_now(copy, snapshot->readings, is_paused);
 	return true;
 }
 
 static void name_thread(struct selfmon_result *result, struct selfmon_result_thread *thread,
-			const struct smi_recorder *facts)
+			const struct smi_recorder *facts, bool is_own)
 {
 	char name[sizeof(facts->name) + 1];
-	bool is_live = !facts->retired && smi_sysfs_read(name, sizeof(name),
-							 "/proc/self/task/%d/comm", facts->tid) > 0;
+	bool is_live =
+		is_own && !facts->retired &&
+		smi_sysfs_read(name, sizeof(name), "/proc/self/task/%d/comm", facts->tid) > 0;
 
 	thread->tid = facts->tid;
 	thread->earlier_threads = facts->threads - 1;
@@ -150,7 +177,7 @@ static void add_thread(struct snapshot *snapshot)
 
 	if (!thread)
 		return;
-	name_thread(result, thread, facts);
+	name_thread(result, thread, facts, !snapshot->visit);
 	snapshot->copy.overhead_ns = 0;
 	smi_copy_tree(&snapshot->copy, &thread->tree);
 	snapshot->overhead_ns += snapshot->copy.overhead_ns;
@@ -290,6 +317,25 @@ static void note_overflow(struct selfmon_result *result)
 						"limits on names and paths.");
 }
 
+static void add_process(struct snapshot *snapshot)
+{
+	const struct smi_copy *copy = &snapshot->copy;
+	const struct smi_visit *visit = snapshot->visit;
+	uint64_t start_ns = copy->start_ns ? copy->start_ns : smi_output_start_ns();
+	struct selfmon_result_process *process;
+
+	if (selfmon_result_add_self(copy->result,
+				    smi_growth(start_ns, smi_clock_ns(CLOCK_MONOTONIC_RAW))) ||
+	    !visit)
+		return;
+	process = copy->result->processes;
+	process->pid = visit->foreign->pid;
+	process->command = selfmon_result_copy(copy->result, visit->description->command);
+	process->rank = visit->description->rank;
+	if (copy->counts_open_calls)
+		process->elapsed_ns = smi_growth(start_ns, copy->now_ns);
+}
+
 static int gather(struct snapshot *snapshot, struct smi_recorders *process)
 {
 	struct selfmon_result *result = snapshot->copy.result;
@@ -306,9 +352,7 @@ static int gather(struct snapshot *snapshot, struct smi_recorders *process)
 		add_dropped(result, drop_names[kind], snapshot->dropped[kind]);
 	add_dropped(result, "calls in threads for which memory ran out",
 		    SMI_LOAD(process->unrecorded));
-	selfmon_result_add_self(result, smi_growth(snapshot->copy.start_ns ? snapshot->copy.start_ns
-									   : smi_output_start_ns(),
-						   smi_clock_ns(CLOCK_MONOTONIC_RAW)));
+	add_process(snapshot);
 	error = selfmon_result_sum_threads(result);
 	for (size_t i = 0; !error && i < result->event_count; i++)
 		explain_event(snapshot, i);
@@ -319,38 +363,70 @@ static int gather(struct snapshot *snapshot, struct smi_recorders *process)
 	return error;
 }
 
-int smi_snapshot(struct selfmon_result **out, unsigned flags)
+static struct snapshot *start(struct selfmon_result *result, struct smi_visit *visit,
+			      unsigned flags)
+{
+	struct snapshot *snapshot = selfmon_result_alloc(result, 1, sizeof(*snapshot));
+	struct smi_recorder *facts = selfmon_result_alloc(
+		result, 1, sizeof(*facts) + smi_config.slots * sizeof(*facts->tracks));
+
+	if (!snapshot || !facts)
+		return NULL;
+	snapshot->copy = (struct smi_copy){ .result = result,
+					    .facts = facts,
+					    .counts = snapshot->counts,
+					    .bands = snapshot->bands,
+					    .sums_only = visit && visit->foreign->sums_only,
+					    .counts_open_calls = flags & SMI_COUNT_OPEN_CALLS };
+	snapshot->visit = visit;
+	snapshot->paused = smi_paused_recorder();
+	return snapshot;
+}
+
+int smi_gather(struct selfmon_result *result, struct smi_visit *visit, unsigned flags)
 {
 	SMI_PLAIN_LOCALE;
-	struct smi_recorders *process = smi_recorders(true);
-	struct selfmon_result *result = NULL;
-	int error = process ? selfmon_result_new(&result) : -ENOMEM;
-	struct snapshot *snapshot =
-		error ? NULL : selfmon_result_alloc(result, 1, sizeof(*snapshot));
-	struct smi_recorder *facts;
+	struct smi_recorders *process = visit ? &visit->process : smi_recorders(true);
+	struct snapshot *snapshot = process ? start(result, visit, flags) : NULL;
+	int error;
+
+	if (!snapshot)
+		return -ENOMEM;
+	for (size_t i = 0; flags & SMI_WITH_WARNINGS && i < smi_config.warning_count; i++)
+		selfmon_result_add_note(result, "%s", smi_config.warnings[i]);
+	error = gather(snapshot, process);
+	return error ? error : smi_result_check(result);
+}
+
+int smi_snapshot(struct selfmon_result **out, unsigned flags)
+{
+	int error = selfmon_result_new(out);
 
 	smi_config_load();
-	facts = snapshot ? selfmon_result_alloc(result, 1,
-						sizeof(*facts) +
-							smi_config.slots * sizeof(*facts->tracks))
-			 : NULL;
-	if (facts) {
-		snapshot->copy =
-			(struct smi_copy){ .result = result,
-					   .facts = facts,
-					   .counts = snapshot->counts,
-					   .bands = snapshot->bands,
-					   .counts_open_calls = flags & SMI_COUNT_OPEN_CALLS };
-		snapshot->paused = smi_paused_recorder();
-		for (size_t i = 0; flags & SMI_WITH_WARNINGS && i < smi_config.warning_count; i++)
-			selfmon_result_add_note(result, "%s", smi_config.warnings[i]);
-		error = gather(snapshot, process);
+	if (!error)
+		error = smi_gather(*out, NULL, flags);
+	if (error) {
+		selfmon_result_free(*out);
+		*out = NULL;
 	}
-	error = error ? error : smi_result_check(result);
-	if (error)
-		selfmon_result_free(result);
-	*out = error ? NULL : result;
 	return error;
+}
+
+void smi_leave_last_totals(void)
+{
+	struct smi_recorders *process = smi_recorders(false);
+	struct selfmon_result *result;
+	struct snapshot *snapshot =
+		selfmon_result_new(&result) ? NULL : start(result, NULL, SMI_COUNT_OPEN_CALLS);
+
+	while (snapshot && take_facts(snapshot, process)) {
+		struct smi_recorder *recorder = (void *)(uintptr_t)snapshot->copy.recorder;
+
+		for (size_t slot = 0; slot < smi_config.slots; slot++)
+			recorder->tracks[slot].last_total = snapshot->copy.now[slot];
+		process->exit_ns = snapshot->copy.now_ns;
+	}
+	selfmon_result_free(result);
 }
 
 SMI_NOINLINE int selfmon_regions_snapshot(struct selfmon_result **out)

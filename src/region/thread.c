@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 
-#include "base/wiped.h"
 #include "region/output.h"
 #include "region/progress.h"
 
@@ -26,14 +25,6 @@ static SMI_TLS struct selfmon_set *own_set;
 
 /* The thread's recorder while it has stepped aside. */
 static SMI_TLS struct smi_recorder *paused;
-
-struct smi_recorders *smi_recorders(bool create)
-{
-	static void *process;
-
-	return create ? smi_map_wiped_once(&process, sizeof(struct smi_recorders))
-		      : __atomic_load_n(&process, __ATOMIC_ACQUIRE);
-}
 
 static void close_set(void)
 {
@@ -102,7 +93,9 @@ static struct smi_recorder *add_recorder(struct smi_recorders *process)
 	if (!recorder)
 		return NULL;
 	if (!process->first && trace_bytes)
-		process->trace = smi_map_wiped(trace_bytes, trace_bytes);
+		process->trace = smi_store_map(trace_bytes);
+	if (!process->first)
+		smi_describe(process, recorder);
 	SMI_STORE(process->pid, getpid());
 	if (!process->start_ns)
 		process->start_ns = smi_output_start_ns();
@@ -160,7 +153,8 @@ static struct smi_recorder *enlist(struct smi_recorders *process, const char *fa
 		recorder->set = own_set;
 		prctl(PR_GET_NAME, recorder->name);
 		describe_events(process, recorder, failure);
-		process->left_out = left_out ? left_out : process->left_out;
+		if (left_out)
+			snprintf(process->left_out, sizeof(process->left_out), "%s", left_out);
 		process->live_count++;
 	}
 	pthread_mutex_unlock(&process->lock);
@@ -302,6 +296,5 @@ void smi_recorders_release(void)
 		smi_recorder_unmap(recorder);
 	}
 	if (process->trace)
-		smi_unmap_wiped(process->trace, smi_config.trace_calls * smi_call_bytes());
-	smi_unmap_wiped(process, sizeof(*process));
+		smi_store_unmap(process->trace, smi_config.trace_calls * smi_call_bytes());
 }

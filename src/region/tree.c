@@ -98,7 +98,7 @@ struct smi_recorder *smi_recorder_new(void)
 
 	if (!recorder)
 		return NULL;
-	recorder->root = recorder->at = add_node(recorder, NULL, NULL);
+	recorder->root = recorder->first = recorder->at = add_node(recorder, NULL, NULL);
 	recorder->tasks = add_node(recorder, NULL, NULL);
 	recorder->strays = add_node(recorder, NULL, NULL);
 	recorder->calibration = add_node(recorder, NULL, NULL);
@@ -145,6 +145,13 @@ static struct smi_node *make_node(struct smi_recorder *recorder, struct smi_node
 	pthread_mutex_lock(lock);
 	name = smi_name_intern(given);
 	pthread_mutex_unlock(lock);
+	/* The list of names stays private, as a forked child needs it. */
+	if (name && smi_recorders(false)->is_shared) {
+		size_t bytes = sizeof(*name) + name->length + 1;
+		void *copy = smi_allocate(recorder, bytes);
+
+		name = copy ? memcpy(copy, name, bytes) : NULL;
+	}
 	if (!name || (name->id >= recorder->named_count && !grow_named(recorder, name->id)) ||
 	    (recorder->node_count >= recorder->table_size / 2 && !grow_table(recorder)))
 		return NULL;

@@ -37,6 +37,7 @@ int smi_outputs_check(struct smi_outputs *outputs, uint64_t lacking)
 
 		if (!opts.format)
 			error = selfmon_format_from_path(output->path, &opts.format);
+		output->format = opts.format;
 		if (!error && lacking & SMI_BIT(opts.format))
 			error = smi_fail(EINVAL, "cannot write %s: %s",
 					 is_stdout(output) ? "the report" : output->path,

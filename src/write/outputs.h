@@ -24,7 +24,8 @@ SMI_SHARED int smi_outputs_add(struct smi_outputs *outputs, const char *path,
 
 /*
  * Finds out, before any work is done, whether each output can be written. lacking is a mask of the
- * formats that the result will have no data for. A wrong format gives -EINVAL.
+ * formats that the result will have no data for. Each output is given its format. A wrong one gives
+ * -EINVAL.
  */
 SMI_SHARED int smi_outputs_check(struct smi_outputs *outputs, uint64_t lacking);
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -70,6 +71,17 @@ static void run_odd_names(void)
 	}
 }
 
+/* Their records take more than the first memory that `selfmon run` gives. */
+static void run_many_names(void)
+{
+	char name[16];
+
+	for (int i = 0; i < 10000; i++) {
+		snprintf(name, sizeof(name), "%d", i);
+		SELFMON_REGION(name);
+	}
+}
+
 static void await_file(const char *path)
 {
 	for (int i = 0; i < 2000 && access(path, F_OK); i++)
@@ -94,6 +106,20 @@ static void act(const char *action)
 		pthread_create(&thread, NULL, work_on, NULL);
 	else if (!strcmp(action, "pthread_exit"))
 		pthread_exit(NULL);
+	else if (!strcmp(action, "open"))
+		SELFMON_BEGIN("open");
+	else if (!strcmp(action, "nap"))
+		usleep(100000);
+	else if (!strcmp(action, "many"))
+		run_many_names();
+	else if (!strcmp(action, "clearenv"))
+		clearenv();
+	else if (!strcmp(action, "_exit"))
+		_exit(7);
+	else if (!strcmp(action, "abort"))
+		abort();
+	else if (!strcmp(action, "exec"))
+		execl("/proc/self/exe", "subject", "work", NULL);
 	else if (!strcmp(action, "kill"))
 		raise(SIGKILL);
 	else if (!strncmp(action, "await=", 6))

@@ -24,7 +24,7 @@ int cli_server_open(struct cli_server *server, cli_answer *answer, void *context
 	*server = (struct cli_server){ .answer = answer, .context = context };
 	if (getrandom(&random, sizeof(random), 0) < 0)
 		return smi_fail(errno, "cannot name the session: %m");
-	snprintf(server->name, sizeof(server->name), "selfmon-%d-%016llx", (int)getpid(), random);
+	snprintf(server->name, sizeof(server->name), CLI_SESSION_PREFIX "%016llx", random);
 	length = smi_session_address(&address, server->name);
 	server->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	if (server->socket < 0 || bind(server->socket, (struct sockaddr *)&address, length) ||
@@ -33,23 +33,23 @@ int cli_server_open(struct cli_server *server, cli_answer *answer, void *context
 	return 0;
 }
 
-/*
- * Anyone may connect to an abstract socket. A process of another user is answered only if it is
- * root's, or descends from this one, as a worker does that has dropped its privileges.
- */
-static bool is_welcome(const struct ucred *peer)
+bool cli_is_descendant(pid_t pid)
 {
-	pid_t pid = peer->pid;
-
-	for (uint64_t parent; peer->uid != geteuid() && pid != getpid(); pid = (pid_t)parent) {
+	for (uint64_t parent; pid != getpid(); pid = (pid_t)parent) {
 		char text[1024], *fields;
 
 		if (smi_sysfs_read(text, sizeof(text), "/proc/%d/stat", (int)pid) <= 0 ||
 		    !(fields = strrchr(text, ')')) ||
 		    !smi_scan_number(fields + strlen(") S "), 10, &parent))
-			return !peer->uid;
+			return false;
 	}
 	return true;
+}
+
+/* Anyone may connect to an abstract socket. A worker of the command may have changed its user. */
+static bool is_welcome(const struct ucred *peer)
+{
+	return !peer->uid || peer->uid == geteuid() || cli_is_descendant(peer->pid);
 }
 
 static void *serve(void *argument)

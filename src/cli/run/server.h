@@ -14,8 +14,11 @@
 typedef void cli_answer(void *context, enum smi_session_request request, int socket,
 			const struct ucred *peer);
 
+/* The name of every session starts with this. */
+#define CLI_SESSION_PREFIX "selfmon-run-"
+
 struct cli_server {
-	char name[64];
+	char name[SMI_SESSION_NAME_BYTES];
 	int socket;
 	cli_answer *answer;
 	void *context;
@@ -31,5 +34,8 @@ int cli_server_start(struct cli_server *server);
 
 /* Waits for the answer that is under way, and refuses all later requests. */
 void cli_server_close(struct cli_server *server);
+
+/* Whether a process is this one's child, or the child of one, and so on. */
+bool cli_is_descendant(pid_t pid);
 
 #endif
