@@ -11,7 +11,7 @@ static int fail(void)
 	return SMI_EXIT_TROUBLE;
 }
 
-static int list(const struct smi_request *request)
+static int list(const struct smi_suite_request *request)
 {
 	struct selfmon_result *result;
 
@@ -23,7 +23,7 @@ static int list(const struct smi_request *request)
 	return fflush(stdout) ? SMI_EXIT_TROUBLE : 0;
 }
 
-static int compare(const struct smi_request *request)
+static int compare(const struct smi_suite_request *request)
 {
 	struct selfmon_comparison *comparison;
 	struct selfmon_result *result;
@@ -45,7 +45,7 @@ static int compare(const struct smi_request *request)
 	return status;
 }
 
-static int run(const struct smi_request *request)
+static int run(const struct smi_suite_request *request)
 {
 	struct selfmon_result *result;
 	int status;
@@ -64,7 +64,7 @@ static int run(const struct smi_request *request)
 
 int selfmon_bench_main(int argc, char **argv)
 {
-	struct smi_request request;
+	struct smi_suite_request request;
 	int status;
 
 	smi_request_parse(&request, argc, argv);

@@ -54,14 +54,15 @@ static const struct option options[] = { { "filter", required_argument, NULL, 'f
 					 { "help", no_argument, NULL, 'h' },
 					 { 0 } };
 
-static int add_output(struct smi_request *request, const char *path, enum selfmon_format format)
+static int add_output(struct smi_suite_request *request, const char *path,
+		      enum selfmon_format format)
 {
 	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
 		request->screen = stderr;
 	return smi_outputs_add(&request->outputs, path, format);
 }
 
-static int parse_names(struct smi_request *request, const char *text)
+static int parse_names(struct smi_suite_request *request, const char *text)
 {
 	char *rest;
 
@@ -76,7 +77,7 @@ static int parse_names(struct smi_request *request, const char *text)
 	return 0;
 }
 
-static int take_option(struct smi_request *request, int key, const char *argument)
+static int take_option(struct smi_suite_request *request, int key, const char *argument)
 {
 	struct selfmon_bench_opts *opts = &request->opts;
 
@@ -124,12 +125,12 @@ static int take_option(struct smi_request *request, int key, const char *argumen
 	}
 }
 
-void smi_request_parse(struct smi_request *request, int argc, char **argv)
+void smi_request_parse(struct smi_suite_request *request, int argc, char **argv)
 {
 	int key = 0, error = 0;
 
-	*request = (struct smi_request){ { sizeof(request->opts), .progress = true },
-					 .screen = stdout };
+	*request = (struct smi_suite_request){ { sizeof(request->opts), .progress = true },
+					       .screen = stdout };
 	/* The program may have used getopt itself, and 0 makes it start again. */
 	optind = 0;
 	while (!error && (key = getopt_long(argc, argv, "f:le:o:c:h", options, NULL)) >= 0 &&

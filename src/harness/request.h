@@ -12,7 +12,7 @@ enum {
 	SMI_EXIT_TROUBLE = 2
 };
 
-struct smi_request {
+struct smi_suite_request {
 	struct selfmon_bench_opts opts;
 	struct smi_outputs outputs;
 	char *names;       /* the argument of --compare, to be freed */
@@ -22,6 +22,6 @@ struct smi_request {
 };
 
 /* Exits after --help, and on a usage error. */
-void smi_request_parse(struct smi_request *request, int argc, char **argv);
+void smi_request_parse(struct smi_suite_request *request, int argc, char **argv);
 
 #endif

@@ -93,7 +93,8 @@ static void add_costs(const struct smi_copy *copy, struct selfmon_result_tree *t
 		}
 		count_calls(calls, region, &shares[at]);
 		for (unsigned way = 0; way < SMI_WAYS; way++)
-			add_cost(&costs[way], calls[way], own, parent, share);
+			if (calls[way] > 0)
+				add_cost(&costs[way], calls[way], own, parent, share);
 		if (!smi_has_value(own->status))
 			continue;
 		add_imagined_cost(own, costs, calls, shares[at].way);

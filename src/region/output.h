@@ -43,11 +43,11 @@ int smi_path_save(const struct selfmon_result *result, const char *directory, co
 int smi_path_save_output(const struct selfmon_result *result);
 
 /* run.c. A run is a process that was given SELFMON_OUTPUT, and all that inherit it from there. */
-struct smi_run {
+struct smi_process_run {
 	uint64_t id;
 	bool has_regions_above; /* an ancestor in the run would write a report of the same name */
 };
-struct smi_run smi_run_find(bool name_has_rank);
+struct smi_process_run smi_run_find(bool name_has_rank);
 
 /* reporter.c */
 /* Starts the thread that reports at an interval, if one is wanted and none runs. */

@@ -22,7 +22,7 @@ enum {
 	LOCK_TRIES = 1000 /* a millisecond apart */
 };
 
-static struct smi_run run;
+static struct smi_process_run run;
 static struct stat first_seen; /* the file of the plain name, as it was at the first region */
 static unsigned tried; /* the number of the name that is being tried, under the output lock */
 

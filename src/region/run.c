@@ -70,14 +70,14 @@ static bool has_setting(const char *environment, ssize_t length, const char *end
 	       memmem(environment, (size_t)length + 1, ending, strlen(ending) + 1);
 }
 
-struct smi_run smi_run_find(bool name_has_rank)
+struct smi_process_run smi_run_find(bool name_has_rank)
 {
 	struct smi_arena arena = { 0 };
 	char *environment = smi_arena_alloc(&arena, 1, ENVIRONMENT_BYTES);
 	const char *output = smi_arena_printf(&arena, "SELFMON_OUTPUT=%s",
 					      smi_or_empty(secure_getenv("SELFMON_OUTPUT")));
 	int rank = selfmon_result_own_rank();
-	struct smi_run run = { 0 };
+	struct smi_process_run run = { 0 };
 	struct process top, parent;
 
 	if (!read_process(&top, getpid()))

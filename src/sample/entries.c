@@ -12,7 +12,7 @@ struct sum {
 };
 
 static int add_up(struct selfmon_profile *profile, struct smi_hashmap *sums,
-		  const struct smi_row *row)
+		  const struct smi_profile_row *row)
 {
 	const struct smi_site *site = row->key.site;
 	struct selfmon_source source;
@@ -46,7 +46,7 @@ static int add_up(struct selfmon_profile *profile, struct smi_hashmap *sums,
 static int add_up_all(struct selfmon_profile *profile, struct smi_hashmap *sums)
 {
 	struct smi_site *site;
-	struct smi_row *row;
+	struct smi_profile_row *row;
 
 	if (profile->keys & (SELFMON_KEY_THREAD | SELFMON_KEY_DATA)) {
 		SMI_FOR_EACH_VALUE(row, &profile->rows)
@@ -55,7 +55,7 @@ static int add_up_all(struct selfmon_profile *profile, struct smi_hashmap *sums)
 		return 0;
 	}
 	SMI_FOR_EACH_VALUE(site, &profile->sites.sites) {
-		struct smi_row whole = { .key.site = site, .tally = site->tally };
+		struct smi_profile_row whole = { .key.site = site, .tally = site->tally };
 
 		if (site->tally.samples && add_up(profile, sums, &whole))
 			return -ENOMEM;

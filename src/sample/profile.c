@@ -99,7 +99,7 @@ static int add_row(struct selfmon_profile *profile, const struct smi_task *task,
 		   const struct smi_site *site, const struct smi_sample *sample)
 {
 	struct smi_row_key key = { .site = site };
-	struct smi_row *row;
+	struct smi_profile_row *row;
 
 	if (profile->keys & SELFMON_KEY_DATA)
 		key.data_address = sample->data_address;
@@ -107,7 +107,7 @@ static int add_row(struct selfmon_profile *profile, const struct smi_task *task,
 		key.tid = task->tid;
 		key.thread = task->name;
 	}
-	row = SMI_KEYED(&profile->rows, &key, struct smi_row);
+	row = SMI_KEYED(&profile->rows, &key, struct smi_profile_row);
 	if (!row)
 		return smi_no_memory();
 	smi_tally_add(&row->tally, (struct smi_tally){ 1, sample->period });

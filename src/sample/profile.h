@@ -13,7 +13,7 @@ enum {
 };
 
 /* The samples of one instruction, kept apart where the keys ask for threads or data addresses. */
-struct smi_row {
+struct smi_profile_row {
 	struct smi_row_key {
 		uint64_t data_address, tid;
 		const struct smi_site *site;
