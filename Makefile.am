@@ -4,6 +4,7 @@ AM_DISTCHECK_CONFIGURE_FLAGS = $(LIBPERF_OPTION)
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) \
 	$(JANSSON_CFLAGS) $(patsubst -I%,-isystem %,$(HWLOC_CFLAGS) $(DW_CFLAGS) $(CAPSTONE_CFLAGS) \
+	$(filter -I%,$(NCURSES_CFLAGS)) \
 	$(LIBPERF_CFLAGS))
 AM_CFLAGS = -std=gnu11 -pthread -fvisibility=hidden $(WARN_CFLAGS)
 AM_CXXFLAGS = -std=c++17 -pthread -Wall -Wextra $(filter -Werror,$(WARN_CFLAGS))

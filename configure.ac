@@ -65,6 +65,10 @@ AS_IF([test "$enable_machine" = yes], [
 dnl libperf
 SELFMON_LIBPERF
 
+dnl The screen of selfmon top.
+PKG_CHECK_MODULES([NCURSES], [ncursesw >= 6], [have_ncurses=yes], [have_ncurses=no])
+AM_CONDITIONAL([HAVE_NCURSES], [test "$have_ncurses" = yes])
+
 dnl Tests and benchmarks
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
@@ -82,9 +86,12 @@ AC_MSG_NOTICE([selfmon $VERSION
   backend: $backend
   libpfm4: $have_libpfm
   libperf: $have_libperf
+  ncurses: $have_ncurses
   tests:   $have_cmocka])
 AS_IF([test "$have_libperf" = no], [AC_MSG_NOTICE([left out without libperf:
   the selfmon-libperf bridge, selfmon stat, selfmon profile,
   and libperf's figures in the demo and the benchmarks])])
+AS_IF([test "$have_ncurses" = no], [AC_MSG_NOTICE([left out without ncurses (Debian: libncurses-dev):
+  the screen of selfmon top, which prints plain tables instead])])
 AS_IF([test "$have_libpfm" = no], [AC_MSG_NOTICE([left out without libpfm4 (Debian: libpfm4-dev):
   the CPU vendors' own event names])])

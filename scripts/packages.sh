@@ -8,7 +8,7 @@ packages_for() {
 	build)
 		printf '%s\n' autoconf automake g++ gcc libtool make pkg-config xz-utils \
 			libcapstone-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev \
-			libpfm4-dev zlib1g-dev
+			libncurses-dev libpfm4-dev zlib1g-dev
 		;;
 	check) printf '%s\n' libcmocka-dev python3 'linux-perf?' ;;
 	bench | bench-*)
@@ -37,7 +37,7 @@ packages_for() {
 	# Other people's tools, against which tests check ours. Without one, its tests are skipped.
 	peers)
 		printf '%s\n' ccache chromium dwz libbenchmark-tools libc6-dbg libopenmpi-dev lld llvm \
-			openmpi-bin python3-scipy locales valgrind
+			openmpi-bin python3-scipy locales tmux valgrind
 		;;
 	packaging) printf '%s\n' debhelper debootstrap dpkg-dev fakeroot git lintian ;;
 	esac

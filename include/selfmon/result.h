@@ -171,6 +171,22 @@ SELFMON_API int selfmon_result_sum_threads(struct selfmon_result *result);
  */
 SELFMON_API int selfmon_result_flatten(struct selfmon_result *result);
 
+/*
+ * Makes a result of the calls that ended between two snapshots of the same process, or between two
+ * merges of the same processes. Release it with selfmon_result_free(); it needs neither snapshot.
+ *
+ * Regions are matched by path, and their histograms are subtracted too, so percentiles are those of
+ * the window. The minimum and the maximum are as exact as a percentile. A region with no call in
+ * the window is left out, and one with earlier calls has no tail. Each process starts when the
+ * window opens.
+ *
+ * Returns -EINVAL if the processes or the events differ, if older is the later one, or if either
+ * result has benchmarks, commands or a profile.
+ */
+SELFMON_API int selfmon_result_subtract(struct selfmon_result **out,
+					const struct selfmon_result *newer,
+					const struct selfmon_result *older);
+
 SELFMON_END_DECLS
 
 #endif

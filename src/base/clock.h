@@ -14,6 +14,12 @@ static inline uint64_t smi_timespec_ns(struct timespec time)
 	return (uint64_t)time.tv_sec * SMI_SECOND + (uint64_t)time.tv_nsec;
 }
 
+static inline struct timespec smi_timespec_of(uint64_t ns)
+{
+	return (struct timespec){ .tv_sec = (time_t)(ns / SMI_SECOND),
+				  .tv_nsec = (long)(ns % SMI_SECOND) };
+}
+
 /* Returns 0 if the clock cannot be read. Async-signal-safe. */
 static inline uint64_t smi_clock_ns(clockid_t clock)
 {

@@ -4,17 +4,20 @@
 
 #include <selfmon/report.h>
 
+#include "base/error.h"
 #include "cli/cli.h"
 
 enum {
 	OPTION_WIDTH = 256,
 	OPTION_ROWS,
-	OPTION_FLAT
+	OPTION_FLAT,
+	OPTION_SINCE
 };
 
 struct request {
 	const char *const *files;
 	size_t file_count;
+	const char *since;
 	bool flat;
 };
 
@@ -22,6 +25,8 @@ static const struct argp_option options[] = {
 	{ NULL, 'f', "NAME", 0, "The same as --format", 0 },
 	{ "threads", 't', NULL, 0, "Show each thread of a single file as well", 0 },
 	{ "flat", OPTION_FLAT, NULL, 0, "Show one row for each name, whatever its paths", 0 },
+	{ "since", OPTION_SINCE, "OLD", 0,
+	  "Show only the calls that ended after OLD, an earlier result of the same processes", 0 },
 	{ "width", OPTION_WIDTH, "COLUMNS", 0, "Fit tables to this width", 0 },
 	{ "rows", OPTION_ROWS, "COUNT", 0, "Show so many rows of a profile (default 30)", 0 },
 	{ 0 }
@@ -40,6 +45,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		return 0;
 	case OPTION_FLAT:
 		request->flat = true;
+		return 0;
+	case OPTION_SINCE:
+		if (request->since)
+			argp_error(state, "--since takes one file; merge the old ones first");
+		request->since = arg;
 		return 0;
 	case OPTION_WIDTH:
 		cli_outputs.opts.width =
@@ -67,6 +77,25 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	}
 }
 
+static int load(struct selfmon_result **out, const struct request *request)
+{
+	struct selfmon_result *newer = NULL, *older = NULL;
+	int error = selfmon_report_merge(request->since ? &newer : out, request->files,
+					 request->file_count);
+
+	if (error || !request->since)
+		return error;
+	error = selfmon_report_load(&older, request->since);
+	if (!error) {
+		error = selfmon_result_subtract(out, newer, older);
+		if (error)
+			smi_prefix_error("cannot subtract %s", request->since);
+	}
+	selfmon_result_free(older);
+	selfmon_result_free(newer);
+	return error;
+}
+
 static int run_report(int argc, char **argv)
 {
 	static const struct argp parser = {
@@ -74,7 +103,7 @@ static int run_report(int argc, char **argv)
 		.parser = parse_option,
 		.args_doc = "FILE...",
 		.children = cli_output_options,
-		.doc = "Merge saved JSON results, and convert them to another format."
+		.doc = "Merge or subtract saved JSON results, and convert them to another format."
 		       "\vRegions are matched by path and added up, histograms included, and the "
 		       "report shows the imbalance between processes, hosts or threads. The "
 		       "extensions are .txt, .json, .csv, .prom, .trace.json, .html and "
@@ -93,7 +122,7 @@ static int run_report(int argc, char **argv)
 		cli_fail();
 		return status == -EINVAL ? CLI_USAGE : CLI_FAILURE;
 	}
-	if (selfmon_report_merge(&result, request.files, request.file_count))
+	if (load(&result, &request))
 		return cli_fail();
 	if (request.flat && selfmon_result_flatten(result))
 		status = cli_fail();
@@ -103,4 +132,4 @@ static int run_report(int argc, char **argv)
 	return status;
 }
 
-CLI_COMMAND("report", "Merge and convert results", run_report)
+CLI_COMMAND("report", "Merge, subtract and convert results", run_report)

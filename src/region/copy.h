@@ -90,15 +90,15 @@ void smi_copy_costs(struct smi_copy *copy, struct selfmon_result_tree *tree,
 void smi_copy_tree(struct smi_copy *copy, struct selfmon_result_tree *tree);
 
 /* Another process's records, as far as they have been copied into this one. */
-struct smi_visit {
+struct smi_foreign_view {
 	struct smi_recorders process; /* with a trace, but with no recorders */
 	const struct smi_description *description;
 	const struct smi_foreign *foreign;
 	/* Returns a copy of the next recorder that lasts until the next call, or NULL. */
-	const struct smi_recorder *(*next)(struct smi_visit *visit);
+	const struct smi_recorder *(*next)(struct smi_foreign_view *visit);
 };
 
 /* snapshot.c. Fills an empty result from the visit, or from this process for NULL. */
-int smi_gather(struct selfmon_result *result, struct smi_visit *visit, unsigned flags);
+int smi_gather(struct selfmon_result *result, struct smi_foreign_view *visit, unsigned flags);
 
 #endif

@@ -11,7 +11,7 @@
 #include "region/copy.h"
 
 struct smi_visitor {
-	struct smi_visit visit;
+	struct smi_foreign_view visit;
 	struct selfmon_result *result;
 	struct smi_arena arena;
 	struct smi_hashmap names;     /* by their address there */
@@ -41,6 +41,6 @@ const struct smi_name *smi_visitor_name(struct smi_visitor *visitor,
 					const struct smi_name *address);
 
 /* foreign_recorder.c */
-const struct smi_recorder *smi_visitor_next_recorder(struct smi_visit *visit);
+const struct smi_recorder *smi_visitor_next_recorder(struct smi_foreign_view *visit);
 
 #endif

@@ -271,7 +271,7 @@ static bool copy_recorder(struct smi_visitor *visitor)
 	return true;
 }
 
-const struct smi_recorder *smi_visitor_next_recorder(struct smi_visit *visit)
+const struct smi_recorder *smi_visitor_next_recorder(struct smi_foreign_view *visit)
 {
 	struct smi_visitor *visitor = (struct smi_visitor *)visit;
 

@@ -161,7 +161,7 @@ bool smi_recover(struct smi_recorder *recorder, uintptr_t frame)
 	if (recorder->plan)
 		smi_plan_recover(recorder->plan);
 	recorder->wanted = (struct smi_wanted){ 0 };
-	recorder->edge = (struct smi_edge){ SMI_EDGE_NONE };
+	recorder->edge = (struct smi_edge){ .kind = SMI_EDGE_NONE };
 	smi_totals_update(recorder);
 	return true;
 }

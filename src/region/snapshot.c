@@ -24,7 +24,7 @@ static const char *const drop_names[SMI_DROP_KINDS] = {
 
 struct snapshot {
 	struct smi_copy copy;
-	struct smi_visit *visit;           /* NULL for this process */
+	struct smi_foreign_view *visit;    /* NULL for this process */
 	const struct smi_recorder *paused; /* the calling thread's, whose totals are up to date */
 	struct selfmon_count readings[SELFMON_MAX_EVENTS];
 	struct selfmon_result_band bands[2 * SMI_ROWS * SMI_ROW_BANDS];
@@ -93,7 +93,7 @@ static void copy_tracks(struct smi_recorder *facts, const struct smi_recorder *r
  * A process that did not exit has left no last totals. Its open calls then have their wall time,
  * and their other events up to their thread's last reading.
  */
-static void take_last_totals(struct smi_copy *copy, const struct smi_visit *visit)
+static void take_last_totals(struct smi_copy *copy, const struct smi_foreign_view *visit)
 {
 	const struct smi_track *tracks = copy->facts->tracks;
 	bool exited = visit->process.exit_ns && !copy->facts->retired && tracks->last_total.value;
@@ -320,7 +320,7 @@ static void note_overflow(struct selfmon_result *result)
 static void add_process(struct snapshot *snapshot)
 {
 	const struct smi_copy *copy = &snapshot->copy;
-	const struct smi_visit *visit = snapshot->visit;
+	const struct smi_foreign_view *visit = snapshot->visit;
 	uint64_t start_ns = copy->start_ns ? copy->start_ns : smi_output_start_ns();
 	struct selfmon_result_process *process;
 
@@ -363,7 +363,7 @@ static int gather(struct snapshot *snapshot, struct smi_recorders *process)
 	return error;
 }
 
-static struct snapshot *start(struct selfmon_result *result, struct smi_visit *visit,
+static struct snapshot *start(struct selfmon_result *result, struct smi_foreign_view *visit,
 			      unsigned flags)
 {
 	struct snapshot *snapshot = selfmon_result_alloc(result, 1, sizeof(*snapshot));
@@ -383,7 +383,7 @@ static struct snapshot *start(struct selfmon_result *result, struct smi_visit *v
 	return snapshot;
 }
 
-int smi_gather(struct selfmon_result *result, struct smi_visit *visit, unsigned flags)
+int smi_gather(struct selfmon_result *result, struct smi_foreign_view *visit, unsigned flags)
 {
 	SMI_PLAIN_LOCALE;
 	struct smi_recorders *process = visit ? &visit->process : smi_recorders(true);

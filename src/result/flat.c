@@ -127,20 +127,11 @@ static int flatten_sum(struct flattener *flattener)
 	return error ? error : smi_result_check(result);
 }
 
-static bool has_teams(const struct selfmon_result *result)
-{
-	for (size_t i = 0; i < result->thread_count; i++)
-		for (size_t j = 0; j < result->threads[i].tree.count; j++)
-			if (result->threads[i].tree.regions[j].joined)
-				return true;
-	return false;
-}
-
 int selfmon_result_flatten(struct selfmon_result *result)
 {
 	struct flattener flattener = { .result = result };
 	int error = smi_trees_check(result);
-	bool teams = has_teams(result);
+	bool teams = smi_has_teams(result);
 
 	if (error)
 		return error;

@@ -61,13 +61,13 @@ void selfmon_bucket_range(unsigned index, uint64_t *low, uint64_t *high)
 	*high = *low + (smi_bucket_width(index) - 1);
 }
 
-static double midpoint(const struct selfmon_result_measure *measure, unsigned index)
+uint64_t smi_bucket_middle(const struct selfmon_result_measure *measure, unsigned index)
 {
 	uint64_t low, high, middle;
 
 	selfmon_bucket_range(index, &low, &high);
 	middle = low + (high - low) / 2;
-	return fmin(fmax((double)middle, (double)measure->min), (double)measure->max);
+	return smi_least(middle > measure->min ? middle : measure->min, measure->max);
 }
 
 double selfmon_measure_percentile(const struct selfmon_result_measure *measure, double percent)
@@ -90,5 +90,5 @@ double selfmon_measure_percentile(const struct selfmon_result_measure *measure, 
 		if (seen >= rank)
 			break;
 	}
-	return midpoint(measure, measure->buckets[at].index);
+	return (double)smi_bucket_middle(measure, measure->buckets[at].index);
 }

@@ -86,6 +86,15 @@ static inline uint64_t smi_add_values(uint64_t a, uint64_t b)
 /* Rounds a number to a count, which stops short of SELFMON_NO_VALUE too. NaN gives 0. */
 uint64_t smi_nearest_count(double value);
 
+/* Returns the value that stands for a bucket: its middle, kept within the measure's extremes. */
+uint64_t smi_bucket_middle(const struct selfmon_result_measure *measure, unsigned index);
+
+/* Returns the wall time among a call's values, or 0. wall is its index, or negative. */
+static inline uint64_t smi_time_of(const uint64_t *values, int wall)
+{
+	return wall < 0 || !values || values[wall] == SELFMON_NO_VALUE ? 0 : values[wall];
+}
+
 /* Returns the self figure, scaled as the estimate scales the sum. */
 double smi_measure_scaled_self(const struct selfmon_result_measure *measure);
 

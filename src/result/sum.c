@@ -148,19 +148,14 @@ static void add_bands(struct smi_sum *sum, struct selfmon_result_region *to,
 	}
 }
 
-static uint64_t time_of(const uint64_t *values, int event)
-{
-	return event < 0 || !values || values[event] == SELFMON_NO_VALUE ? 0 : values[event];
-}
-
 static void add_slow_call(struct smi_sum *sum, struct selfmon_result_region *to,
 			  const struct selfmon_result_call *call, int wall)
 {
-	uint64_t time = time_of(call->values, wall < 0 ? -1 : sum->events[wall]);
+	uint64_t time = smi_time_of(call->values, wall < 0 ? -1 : sum->events[wall]);
 	size_t at = to->slowest_count;
 	uint64_t *spare;
 
-	while (at && time_of(to->slowest[at - 1].values, wall) < time)
+	while (at && smi_time_of(to->slowest[at - 1].values, wall) < time)
 		at--;
 	if (at == SELFMON_RESULT_SLOWEST)
 		return;

@@ -45,6 +45,15 @@ size_t smi_tree_joined(const struct selfmon_result_tree *sum,
 	return region->joined - 1;
 }
 
+bool smi_has_teams(const struct selfmon_result *result)
+{
+	for (size_t i = 0; i < result->thread_count; i++)
+		for (size_t j = 0; j < result->threads[i].tree.count; j++)
+			if (result->threads[i].tree.regions[j].joined)
+				return true;
+	return false;
+}
+
 size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
 		     const char *names[SELFMON_RESULT_MAX_DEPTH])
 {
@@ -91,16 +100,14 @@ static int lightest_first(const void *left, const void *right)
 /*
  * Links each node to its siblings and returns the first root. The sort only moves region numbers.
  */
-static size_t link_nodes(const struct selfmon_result_tree *tree, int event, struct node *nodes)
+static size_t link_nodes(const struct selfmon_result_tree *tree, const double *weights,
+			 struct node *nodes)
 {
 	size_t root = SELFMON_NO_PARENT;
 
-	for (size_t i = 0; i < tree->count; i++) {
-		double total =
-			event < 0 ? 0 : selfmon_measure_total(&tree->regions[i].measures[event]);
-
-		nodes[i] = (struct node){ i, fmax(total, 0), SELFMON_NO_PARENT, SELFMON_NO_PARENT };
-	}
+	for (size_t i = 0; i < tree->count; i++)
+		nodes[i] = (struct node){ i, fmax(weights[i], 0), SELFMON_NO_PARENT,
+					  SELFMON_NO_PARENT };
 	smi_sort(nodes, tree->count, sizeof(*nodes), lightest_first);
 	for (size_t i = 0; i < tree->count; i++) {
 		size_t region = nodes[i].region, parent = tree->regions[region].parent;
@@ -115,13 +122,24 @@ static size_t link_nodes(const struct selfmon_result_tree *tree, int event, stru
 struct smi_tree_row *smi_tree_order(struct smi_arena *arena, const struct selfmon_result_tree *tree,
 				    int event)
 {
+	double *weights = smi_arena_alloc(arena, tree->count, sizeof(*weights));
+
+	for (size_t i = 0; weights && event >= 0 && i < tree->count; i++)
+		weights[i] = selfmon_measure_total(&tree->regions[i].measures[event]);
+	return weights ? smi_tree_order_by(arena, tree, weights) : NULL;
+}
+
+struct smi_tree_row *smi_tree_order_by(struct smi_arena *arena,
+				       const struct selfmon_result_tree *tree,
+				       const double *weights)
+{
 	struct smi_tree_row *rows = smi_arena_alloc(arena, tree->count, sizeof(*rows));
 	struct node *nodes = smi_arena_alloc(arena, tree->count, sizeof(*nodes));
 	size_t at, depth = 0;
 
 	if (!rows || !nodes)
 		return NULL;
-	at = link_nodes(tree, event, nodes);
+	at = link_nodes(tree, weights, nodes);
 	for (size_t i = 0; i < tree->count; i++) {
 		rows[i] = (struct smi_tree_row){ at, depth };
 		if (nodes[at].first_child != SELFMON_NO_PARENT) {

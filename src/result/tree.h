@@ -19,6 +19,9 @@ int smi_trees_check(const struct selfmon_result *result);
 size_t smi_tree_joined(const struct selfmon_result_tree *sum,
 		       const struct selfmon_result_region *region);
 
+/* Whether a root of some thread has joined a path of the sum. */
+bool smi_has_teams(const struct selfmon_result *result);
+
 /* Stores the names from the root down to a region of a checked tree. Returns how many. */
 size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
 		     const char *names[SELFMON_RESULT_MAX_DEPTH]);
@@ -35,6 +38,11 @@ struct smi_tree_row {
  */
 struct smi_tree_row *smi_tree_order(struct smi_arena *arena, const struct selfmon_result_tree *tree,
 				    int event);
+
+/* Does the same with a weight for each region, in place of an event's total. */
+struct smi_tree_row *smi_tree_order_by(struct smi_arena *arena,
+				       const struct selfmon_result_tree *tree,
+				       const double *weights);
 
 /*
  * Finds a region of a tree by its parent and name, or adds an empty one. Returns SMI_INDEX_FAILED

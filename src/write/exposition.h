@@ -33,7 +33,7 @@ struct smi_exposition {
 
 struct smi_labels smi_labels_with(struct smi_labels labels, const char *name, const char *value);
 
-/* suffix is "", or "_sum" or "_count" in a summary. */
+/* suffix is "", or "_sum", "_count" or "_bucket" in a summary or a histogram. */
 void smi_exposition_add(struct smi_exposition *exposition, const struct smi_metric_family *family,
 			const char *suffix, const struct smi_labels *labels, double value);
 

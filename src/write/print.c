@@ -112,7 +112,7 @@ static size_t count_hosts(const struct selfmon_result *result)
 	return count;
 }
 
-static void print_heading(struct smi_printer *printer)
+void smi_print_heading(struct smi_printer *printer)
 {
 	const struct selfmon_result *result = printer->result;
 	size_t hosts = count_hosts(result);
@@ -193,6 +193,12 @@ static void print_meanings(struct smi_printer *printer)
 	}
 }
 
+void smi_print_legend(struct smi_printer *printer)
+{
+	SMI_FOR_EACH_BIT(bit, printer->marks)
+		smi_print_text(printer, "%s %s", marks[bit].sign, marks[bit].meaning);
+}
+
 static void print_notes(struct smi_printer *printer)
 {
 	const struct selfmon_result *result = printer->result;
@@ -204,8 +210,7 @@ static void print_notes(struct smi_printer *printer)
 		       strcmp(smi_event_source(&result->events[i]), SELFMON_FROM_PERF) != 0;
 	if (any)
 		smi_put_char(printer->writer->out, '\n');
-	SMI_FOR_EACH_BIT(bit, printer->marks)
-		smi_print_text(printer, "%s %s", marks[bit].sign, marks[bit].meaning);
+	smi_print_legend(printer);
 	print_meanings(printer);
 	for (size_t i = 0; i < result->event_count; i++)
 		if (*smi_or_empty(result->events[i].reason))
@@ -227,7 +232,7 @@ void smi_write_table(struct smi_writer *writer)
 	const struct selfmon_result *result = writer->result;
 	struct smi_printer printer = { .writer = writer, .result = result };
 
-	print_heading(&printer);
+	smi_print_heading(&printer);
 	if (result->tree.count)
 		smi_print_regions(&printer);
 	if (result->benchmark_count)

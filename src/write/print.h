@@ -58,6 +58,10 @@ typedef bool smi_same_events(const struct selfmon_result_event *a,
 struct smi_names smi_events_like(const struct selfmon_result *result, size_t first,
 				 smi_same_events *same);
 
+/* These print what the result is of, and the meaning of each mark that was used. */
+void smi_print_heading(struct smi_printer *printer);
+void smi_print_legend(struct smi_printer *printer);
+
 void smi_print_regions(struct smi_printer *printer);
 void smi_print_benchmarks(struct smi_printer *printer);
 void smi_print_commands(struct smi_printer *printer);

@@ -27,6 +27,7 @@ static const struct smi_metric_family
 
 static const struct smi_metric_family
 	calls = { "calls_total", "counter", "Calls that have ended." },
+	duration = { "duration_seconds", "histogram", "Raw wall time of one call." },
 	running = { "running_calls", "gauge", "Calls that have not ended." },
 	measured = { "measured_calls_total", "counter", "Calls that a budget did not skip." },
 	unfinished = { "unfinished_calls", "gauge", "Calls counted up to the end of the process." },
@@ -124,6 +125,37 @@ static void add_measure(const struct series *series, const struct selfmon_result
 		add(series->out, &flag, smi_labels_with(series->labels, "flag", "in-noise"), 1);
 }
 
+/*
+ * Each bucket of the result counts towards the first bound that its middle does not exceed. That
+ * depends on nothing else, so every series only grows from one snapshot to the next.
+ */
+static void add_histogram(const struct series *series, const struct selfmon_result_measure *measure)
+{
+	static const char *const bounds[] = { "1e-07",   "2.5e-07", "5e-07",   "1e-06",  "2.5e-06",
+					      "5e-06",   "1e-05",   "2.5e-05", "5e-05",  "0.0001",
+					      "0.00025", "0.0005",  "0.001",   "0.0025", "0.005",
+					      "0.01",    "0.025",   "0.05",    "0.1",    "0.25",
+					      "0.5",     "1",       "2.5",     "5",      "10",
+					      "+Inf" };
+	static const struct selfmon_result_measure unbounded = { .max = UINT64_MAX };
+	double count = 0;
+
+	if (!smi_has_value(measure->status) || !measure->bucket_count)
+		return;
+	for (size_t i = 0, at = 0; i < SMI_LENGTH(bounds); i++) {
+		struct smi_labels labels = smi_labels_with(series->labels, "le", bounds[i]);
+		double most = round(strtod(bounds[i], NULL) / series->scale);
+
+		while (at < measure->bucket_count &&
+		       (double)smi_bucket_middle(&unbounded, measure->buckets[at].index) <= most)
+			count += (double)measure->buckets[at++].count;
+		smi_exposition_add(series->out, &duration, "_bucket", &labels, count);
+	}
+	smi_exposition_add(series->out, &duration, "_sum", &series->labels,
+			   selfmon_measure_total(measure) * series->scale);
+	smi_exposition_add(series->out, &duration, "_count", &series->labels, count);
+}
+
 static void add_region(struct smi_exposition *out, struct smi_labels labels,
 		       const struct selfmon_result_tree *tree, size_t index)
 {
@@ -147,6 +179,8 @@ static void add_region(struct smi_exposition *out, struct smi_labels labels,
 		struct series series = series_of(out, labels, i, region->measures[i].status);
 
 		add_measure(&series, region, i);
+		if ((int)i == writer->wall && tree == &writer->result->tree)
+			add_histogram(&series, &region->measures[i]);
 		for (enum smi_spread_kind kind = 0; kind < SMI_SPREAD_KINDS; kind++) {
 			const struct smi_spread *spread =
 				tree == &writer->result->tree

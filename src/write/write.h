@@ -6,6 +6,7 @@
 #include "write/json.h"
 #include "write/outputs.h"
 #include "write/table.h"
+#include "write/top.h"
 #include "write/writer.h"
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -112,6 +113,8 @@ static void act(const char *action)
 		usleep(100000);
 	else if (!strcmp(action, "many"))
 		run_many_names();
+	else if (!strcmp(action, "hide"))
+		prctl(PR_SET_DUMPABLE, 0);
 	else if (!strcmp(action, "clearenv"))
 		clearenv();
 	else if (!strcmp(action, "_exit"))
