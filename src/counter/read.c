@@ -273,7 +273,8 @@ static int counts_fenced(struct smi_plan *plan, void *out, size_t n, uint64_t st
 	return read_fenced(plan, out, n, stamp, true);
 }
 
-void smi_choose_readers(struct smi_plan *plan)
+/* Another thread may load a reader meanwhile, but then finds that the set is not its own. */
+__attribute__((no_sanitize("thread"))) void smi_choose_readers(struct smi_plan *plan)
 {
 	static smi_reader *const readers[] = { SHAPES(LIST_READER) read_many_values,
 					       read_many_counts };

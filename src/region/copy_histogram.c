@@ -9,7 +9,8 @@ enum {
 /* The rows of one histogram by their indexes, the wide ones after the others. */
 struct rows {
 	const struct smi_row *at[2 * SMI_ROWS];
-	unsigned end; /* of the rows that are not wide */
+	uint64_t present[2]; /* masks of those that are set */
+	unsigned end;        /* of the rows that are not wide */
 };
 
 /* The list is the node's own, as a row may have been added since the node was copied. */
@@ -17,31 +18,35 @@ static void find_rows(struct rows *rows, struct smi_row *const *head)
 {
 	const struct smi_row *list = __atomic_load_n(head, __ATOMIC_ACQUIRE);
 
-	*rows = (struct rows){ 0 };
-	for (struct smi_row row; list; list = row.next) {
-		smi_copy_words(&row, list, sizeof(row));
-		rows->at[row.index] = list;
-		rows->end =
-			row.index < SMI_ROWS && row.index >= rows->end ? row.index + 1 : rows->end;
+	rows->present[0] = rows->present[1] = rows->end = 0;
+	/* These two fields never change once a row is in the list. */
+	for (; list; list = list->next) {
+		rows->at[list->index] = list;
+		rows->present[list->index / SMI_ROWS] |= SMI_BIT(list->index % SMI_ROWS);
+		if (list->index < SMI_ROWS && list->index >= rows->end)
+			rows->end = list->index + 1;
 	}
 }
 
 /* Adds one row's counts to an array of SMI_ROW_SIZE. Returns their sum. */
 static uint64_t add_row(uint64_t *counts, const struct rows *rows, unsigned index)
 {
-	uint64_t wide[SMI_ROW_SIZE] = { 0 }, all = 0;
-	struct smi_row row;
+	uint64_t wide[SMI_ROW_SIZE], all = 0;
+	_Alignas(uint64_t) uint16_t room[SMI_ROW_SIZE];
 
-	if (!rows->at[index])
+	if (!(rows->present[0] & SMI_BIT(index)))
 		return 0;
-	smi_copy_words(&row, rows->at[index], sizeof(row));
-	if (rows->at[SMI_ROWS + index])
-		smi_copy_words(wide, rows->at[SMI_ROWS + index]->sums, sizeof(wide));
+	smi_copy_words(room, rows->at[index]->room, sizeof(room));
 	for (size_t i = 0; i < SMI_ROW_SIZE; i++) {
-		uint64_t count = SMI_FULL_COUNT - row.room[i] + wide[i];
-
-		counts[i] += count;
-		all += count;
+		counts[i] += (uint16_t)(SMI_FULL_COUNT - room[i]);
+		all += (uint16_t)(SMI_FULL_COUNT - room[i]);
+	}
+	if (!(rows->present[1] & SMI_BIT(index)))
+		return all;
+	smi_copy_words(wide, rows->at[SMI_ROWS + index]->sums, sizeof(wide));
+	for (size_t i = 0; i < SMI_ROW_SIZE; i++) {
+		counts[i] += wide[i];
+		all += wide[i];
 	}
 	return all;
 }
@@ -152,13 +157,14 @@ static void copy_row_bands(const struct smi_copy *copy, struct selfmon_result_re
 		return;
 	for (unsigned at = 0; at < 2 * SMI_ROW_BANDS; at++) {
 		struct selfmon_result_band band = { .index = 2 * SMI_ROW_BANDS * index + at };
-		const struct smi_row *row = kinds[at % 2].at[index];
+		const struct smi_row *row;
 		size_t place = at / 2;
 
 		for (size_t i = 0; i < SMI_BAND_BUCKETS; i++)
 			band.calls += counts[at % 2][place * SMI_BAND_BUCKETS + i];
 		if (!band.calls)
 			continue;
+		row = kinds[at % 2].at[index];
 		if (at % 2)
 			smi_copy_words(sums, &row->sums[place * smi_config.slots],
 				       smi_config.slots * sizeof(*sums));

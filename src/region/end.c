@@ -7,7 +7,7 @@ static bool is_wanted(const struct smi_node *node, const struct smi_wanted *want
 	const struct selfmon_scope *scope = wanted->scope;
 
 	if (!scope)
-		return smi_name_is(node->rest->name, wanted->text, wanted->length);
+		return wanted->text && smi_name_is(node->rest->name, wanted->text, wanted->length);
 	return node->scope == scope &&
 	       (scope->node == node ||
 		(node->rest->carried && smi_is_call_of(node->rest->carried, scope)));

@@ -21,7 +21,8 @@ enum {
 
 static struct selfmon_set *set;
 
-static void *use_while_cancelled(void *finished)
+/* Cancellation would leave the address sanitizer's marks of this frame on the stack. */
+__attribute__((no_sanitize("address"))) static void *use_while_cancelled(void *finished)
 {
 	struct selfmon_evsel *evsel, *missing;
 	struct selfmon_info info;

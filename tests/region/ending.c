@@ -54,7 +54,9 @@ static void leave(int number)
 static void *wait_in_region(void *unused)
 {
 	SELFMON_REGION("worker");
+#ifndef __SANITIZE_THREAD__ /* which waits for the stream at exit itself */
 	flockfile(stderr);
+#endif
 	pthread_barrier_wait(&gate);
 	for (;;)
 		pause();

@@ -59,7 +59,8 @@ static NOINLINE void in_a_large_frame(void)
 	__asm__ volatile("" : : "r"(untouched));
 }
 
-static NOINLINE void further_down(void)
+/* The address sanitizer would leave gaps around the array, in which the old variables survive. */
+__attribute__((no_sanitize("address"))) static NOINLINE void further_down(void)
 {
 	char text[3000] = "";
 
