@@ -54,7 +54,8 @@ static void leave(int number)
 static void *wait_in_region(void *unused)
 {
 	SELFMON_REGION("worker");
-#ifndef __SANITIZE_THREAD__ /* which waits for the stream at exit itself */
+/* musl and the thread sanitizer wait for the stream at exit themselves. */
+#if defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
 	flockfile(stderr);
 #endif
 	pthread_barrier_wait(&gate);

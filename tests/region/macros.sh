@@ -35,7 +35,8 @@ int main(void)
 	return 0;
 }
 END
-if [[ ${CFLAGS-} != *sanitize=thread* ]] && link "$CC" -fopenmp -DSELFMON_DISABLE team.c 2>/dev/null; then
+if [[ ${CFLAGS-} != *sanitize=thread* ]] && link "$CC" -fopenmp -DSELFMON_DISABLE team.c 2>/dev/null &&
+	./a.out 2>/dev/null; then
 	link "$CC" "${strict[@]}" -fopenmp team.c -o team
 	SELFMON_OUTPUT=team.json ./team
 	expect_calls team.json 'solve/row/cell=300 solve/row=300 solve=1'
