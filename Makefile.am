@@ -62,6 +62,7 @@ include src/libperf/Makemodule.am
 if WITH_MACHINE
 include src/machine/Makemodule.am
 include src/sample/Makemodule.am
+include src/hook/Makemodule.am
 include src/cli/Makemodule.am
 endif
 include cmake/Makemodule.am

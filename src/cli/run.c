@@ -2,6 +2,7 @@
 /* selfmon run: one report of the regions of all the processes of a command. */
 #include <stdlib.h>
 
+#include "cli/run/functions.h"
 #include "cli/run/records.h"
 #include "cli/watch/child.h"
 #include "cli/watch/watch.h"
@@ -11,13 +12,18 @@ struct session {
 	struct cli_events events;
 	struct cli_server server;
 	struct cli_records records;
+	struct cli_functions functions;
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct session *session = state->input;
 
-	(void)argument;
+	if (key == 'f') {
+		if (cli_patterns_add(&session->functions.patterns, argument))
+			argp_error(state, "%s", selfmon_last_error());
+		return 0;
+	}
 	if (key != ARGP_KEY_INIT)
 		return ARGP_ERR_UNKNOWN;
 	state->child_inputs[0] = &session->events;
@@ -25,7 +31,16 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	return 0;
 }
 
+static const struct argp_option options[] = {
+	{ "function", 'f', "PATTERN", 0,
+	  "Make a region of each function whose name matches this glob; NAME@LIBRARY looks in one "
+	  "library. May be repeated",
+	  0 },
+	{ 0 }
+};
+
 static const struct argp parser = {
+	.options = options,
 	.parser = parse_option,
 	.args_doc = "-- COMMAND [ARG...]",
 	.doc = "Runs a command, and gives one report of the regions of all its processes, however "
@@ -43,7 +58,10 @@ static void answer(void *context, enum smi_session_request request, int socket,
 {
 	struct session *session = context;
 
-	cli_records_answer(&session->records, request, socket, peer);
+	if (request == SMI_WANT_FUNCTIONS)
+		cli_functions_answer(&session->functions, socket, peer->pid);
+	else
+		cli_records_answer(&session->records, request, socket, peer);
 }
 
 /* A list that does not parse is refused here, before the command has run. */
@@ -73,6 +91,7 @@ static int report(struct session *session, const struct cli_child *child)
 		return cli_fail();
 	status = cli_watch_report(result, cli_child_status(child));
 	selfmon_result_free(result);
+	cli_functions_explain(&session->functions);
 	return status;
 }
 
@@ -98,19 +117,28 @@ static int run_command(struct session *session)
 	return status;
 }
 
+static int run_session(struct session *session)
+{
+	int status = pass_events(&session->events);
+
+	if (status)
+		return status;
+	if (cli_functions_preload(&session->functions, session->watch.argv[0]) ||
+	    cli_server_open(&session->server, answer, session) ||
+	    cli_records_open(&session->records))
+		return cli_fail();
+	return run_command(session);
+}
+
 static int run_run(int argc, char **argv)
 {
 	struct session session = { .watch = { .has_stacks = true, .has_calls = true } };
 	int status;
 
 	argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &session);
-	status = pass_events(&session.events);
-	if (status)
-		return status;
-	if (cli_server_open(&session.server, answer, &session) ||
-	    cli_records_open(&session.records))
-		return cli_fail();
-	return run_command(&session);
+	status = run_session(&session);
+	cli_functions_free(&session.functions);
+	return status;
 }
 
 CLI_COMMAND("run", "Report the regions of a command and its children", run_run)

@@ -12,6 +12,7 @@
 #include "base/perf.h"
 #include "event/accounts.h"
 #include "event/causes.h"
+#include "event/nearest.h"
 
 #define SMI_BOTH_MODES (SELFMON_MODE_USER | SELFMON_MODE_KERNEL)
 

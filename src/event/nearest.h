@@ -5,6 +5,8 @@
 
 #include <selfmon/event.h>
 
+#include "base/base.h"
+
 /*
  * This keeps the closest of the names that are offered, if that is close enough to be a typing
  * error.
@@ -17,7 +19,7 @@ struct smi_nearest {
 
 /* Offers a name, which is judged by another spelling of it. */
 void smi_nearest_offer_as(struct smi_nearest *nearest, const char *spelling, const char *name);
-void smi_nearest_offer(struct smi_nearest *nearest, const char *name);
+SMI_SHARED void smi_nearest_offer(struct smi_nearest *nearest, const char *name);
 
 /* Offers the names in a directory of a PMU. */
 void smi_nearest_offer_files(struct smi_nearest *nearest, const char *pmu, const char *directory);

@@ -52,6 +52,8 @@ static int add_table(const struct smi_elf *file, Elf_Data *table, const Elf_Data
 		if (entry.st_name >= names->d_size)
 			continue;
 		name = (const char *)names->d_buf + entry.st_name;
+		symbol.resolver = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC;
+		symbol.function = symbol.resolver || GELF_ST_TYPE(entry.st_info) == STT_FUNC;
 		/* A version, as in "memcpy@@GLIBC_2.14", is no part of the name. */
 		if (names_something(file, &entry, name) &&
 		    smi_symbols_add(symbols, symbol, name,

@@ -144,10 +144,11 @@ struct smi_mapping *smi_live_check(struct selfmon_machine *machine, uint64_t add
 	return mapping;
 }
 
-int selfmon_machine_open_live(struct selfmon_machine **out, pid_t pid, bool kernel_maps)
+int smi_machine_open_live(struct selfmon_machine **out, pid_t pid, bool kernel_maps,
+struct selfmon_machine *relative)
 {
 	struct selfmon_machine *machine;
-	int result = smi_machine_create(&machine, !pid || pid == getpid() ? own_pid() : pid, NULL);
+	int result = smi_machine_create(&machine, !pid || pid == getpid() ? own_pid() : pid, relative);
 
 	*out = NULL;
 	if (result)
@@ -161,6 +162,11 @@ int selfmon_machine_open_live(struct selfmon_machine **out, pid_t pid, bool kern
 	else
 		*out = machine;
 	return result;
+}
+
+int selfmon_machine_open_live(struct selfmon_machine **out, pid_t pid, bool kernel_maps)
+{
+	return smi_machine_open_live(out, pid, kernel_maps, NULL);
 }
 
 struct thread_walk {

@@ -61,8 +61,19 @@ static inline pid_t smi_machine_pid(const struct selfmon_machine *machine)
 
 int smi_machine_create(struct selfmon_machine **out, pid_t pid, struct selfmon_machine *relative);
 
+/* Does what selfmon_machine_open_live() does, in the family of relative unless that is NULL. */
+SMI_SHARED int smi_machine_open_live(struct selfmon_machine **out, pid_t pid, bool kernel_maps,
+				     struct selfmon_machine *relative);
+
 /* Reads a live machine's mappings again, but keeps the kernel's symbols. */
 int smi_machine_reread_maps(struct selfmon_machine *machine);
+
+/*
+ * Gives the module at an address, with its symbols loaded, or NULL if no file is mapped there. It
+ * lasts as long as the family.
+ */
+SMI_SHARED int smi_machine_module(struct selfmon_machine *machine, uint64_t address,
+				  const struct smi_image **image);
 
 /* The rest need the lock. */
 

@@ -204,3 +204,20 @@ int selfmon_machine_set_vmlinux(struct selfmon_machine *machine, const char *pat
 	smi_machine_unlock(machine);
 	return result;
 }
+
+int smi_machine_module(struct selfmon_machine *machine, uint64_t address,
+		       const struct smi_image **image)
+{
+	const struct smi_symbols *table;
+	struct smi_mapping *mapping;
+	uint64_t linked;
+	int result;
+
+	smi_machine_lock(machine);
+	result = smi_machine_find(machine, address, &mapping);
+	*image = !result && mapping ? mapping->image : NULL;
+	if (*image && smi_mapping_linked(mapping, address, &linked))
+		smi_image_symbol(mapping->image, linked, &table);
+	smi_machine_unlock(machine);
+	return result;
+}

@@ -84,7 +84,7 @@ void smi_symbols_free(struct smi_symbols *symbols)
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 /* The demangler also takes the codes of types, and would turn a function "f" into "float". */
-static char *demangled(const char *name)
+char *smi_demangled(const char *name)
 {
 	return strncmp(name, "_Z", 2) != 0 ? NULL : __cxa_demangle(name, NULL, NULL, NULL);
 }
@@ -92,7 +92,7 @@ static char *demangled(const char *name)
 const char *smi_demangle(struct smi_hashmap *pool, const char *name, const char *suffix,
 			 uint64_t salt)
 {
-	char *plain = demangled(name), *whole = NULL;
+	char *plain = smi_demangled(name), *whole = NULL;
 	const char *pooled = NULL;
 
 	if (!*suffix)

@@ -20,7 +20,9 @@ struct smi_symbol {
 	uint32_t name;                    /* offset in the table's text */
 	uint16_t group;                   /* the kernel module */
 	uint8_t binding;
-	bool stub; /* in a PLT */
+	bool function : 1;
+	bool resolver : 1; /* of an indirect function */
+	bool stub : 1; /* in a PLT */
 };
 
 /* Start it zeroed. Add symbols, finish once, then find. */
@@ -58,6 +60,9 @@ static inline struct smi_symbol *smi_symbols_find(const struct smi_symbols *symb
 /* Names the location after a symbol that covers address. */
 int smi_symbols_name(const struct smi_symbols *symbols, struct smi_symbol *symbol, uint64_t address,
 		     struct smi_hashmap *pool, struct selfmon_location *location);
+
+/* Returns the demangled form of a name, which the caller frees, or NULL if it has none. */
+SMI_SHARED char *smi_demangled(const char *name);
 
 /* The pooled, demangled form of a name, or NULL when memory has run out. */
 const char *smi_demangle(struct smi_hashmap *pool, const char *name, const char *suffix,

@@ -116,7 +116,8 @@ static void pass_nested(struct smi_progress *call, struct smi_node *parent)
 static struct smi_progress *detach(struct smi_recorder *recorder, struct smi_node *node)
 {
 	struct selfmon_scope *scope = smi_variable_of(node);
-	bool in_coroutine = scope && node->frame != SMI_NO_FRAME &&
+	/* The scope of a wrapped function, which has no caller, is never on the stack. */
+	bool in_coroutine = scope && node->caller && node->frame != SMI_NO_FRAME &&
 			    (uintptr_t)scope - node->frame > MAX_FRAME_BYTES;
 	struct smi_progress *kept = prepare(recorder, node, scope), *carried = node->rest->carried;
 	struct smi_progress *call;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The functions that programs call. They find the node of a known region, and leave the rest. */
 #include "region/progress.h"
+#include "region/wrapped.h"
 
 /* These read their caller's stack pointer, so not even link-time optimisation may inline them. */
 #define ENTRY SMI_NOINLINE
@@ -68,7 +69,7 @@ skip_again(struct smi_node *node, struct selfmon_scope *scope, const void *calle
 SMI_ALWAYS_INLINE struct smi_node *known_node(const struct smi_recorder *recorder,
 					      const struct smi_node *parent,
 					      const struct selfmon_site *site,
-					      const struct selfmon_scope *scope)
+					      const struct selfmon_scope *scope, uintptr_t frame)
 {
 	struct smi_node *node;
 	uint32_t id;
@@ -80,10 +81,24 @@ SMI_ALWAYS_INLINE struct smi_node *known_node(const struct smi_recorder *recorde
 		return NULL;
 	node = recorder->named[id];
 	if (SMI_UNLIKELY(node->parent != parent) ||
-	    SMI_UNLIKELY(SMI_ARCH_CALLERS_STACK() > parent->frame) ||
+	    SMI_UNLIKELY(frame > parent->frame) ||
 	    SMI_UNLIKELY(scope && scope == parent->scope))
 		return NULL;
 	return node;
+}
+
+SMI_ALWAYS_INLINE struct selfmon_scope *skip(struct smi_recorder *recorder, struct smi_node *node,
+					     struct selfmon_scope *scope, const void *caller,
+					     uintptr_t frame)
+{
+	smi_node_skip(node);
+	SELFMON_HOT_BARRIER();
+	scope = smi_node_place(node, scope, frame, caller);
+	scope->start = 0;
+	smi_hand_back(recorder, node);
+	if (SMI_UNLIKELY(SMI_LOAD(node->series[SMI_QUIET].start) != SMI_UNMEASURED))
+		return skip_again(node, scope, caller, frame);
+	return scope;
 }
 
 /* A signal handler that runs before the recorder is held leaves what was checked as it was. */
@@ -93,7 +108,7 @@ SMI_ALWAYS_INLINE struct selfmon_scope *enter(struct selfmon_site *site,
 {
 	struct smi_recorder *recorder = smi_recorder;
 	struct smi_node *parent = smi_innermost(recorder);
-	struct smi_node *node = known_node(recorder, parent, site, scope);
+	struct smi_node *node = known_node(recorder, parent, site, scope, SMI_ARCH_CALLERS_STACK());
 
 	if (SMI_UNLIKELY(!node))
 		return begin_other(site, scope, name, top, caller, items, SMI_ARCH_CALLERS_STACK());
@@ -103,14 +118,7 @@ SMI_ALWAYS_INLINE struct selfmon_scope *enter(struct selfmon_site *site,
 		scope = smi_node_place(node, scope, SMI_ARCH_CALLERS_STACK(), caller);
 		return recorder->begin(recorder->plan, scope, node, recorder);
 	}
-	smi_node_skip(node);
-	SELFMON_HOT_BARRIER();
-	scope = smi_node_place(node, scope, SMI_ARCH_CALLERS_STACK(), caller);
-	scope->start = 0;
-	smi_hand_back(recorder, node);
-	if (SMI_UNLIKELY(SMI_LOAD(node->series[SMI_QUIET].start) != SMI_UNMEASURED))
-		return skip_again(node, scope, caller, SMI_ARCH_CALLERS_STACK());
-	return scope;
+	return skip(recorder, node, scope, caller, SMI_ARCH_CALLERS_STACK());
 }
 
 ENTRY struct selfmon_scope *selfmon_scope_begin_(struct selfmon_site *site,
@@ -248,7 +256,7 @@ ENTRY void selfmon_scope_end(struct selfmon_scope *scope)
  */
 static SMI_NOINLINE void become_idle(struct smi_recorder *recorder)
 {
-	if (smi_config.budget > 0)
+	if (recorder->begin == smi_begin_budgeted)
 		return;
 	SMI_STORE(selfmon_regions_idle_, 1);
 	SELFMON_HOT_BARRIER();
@@ -309,4 +317,49 @@ void selfmon_region_add_items(uint64_t items)
 		overflowed->items += items;
 	else
 		smi_node_add_items(node, items);
+}
+
+/* Whether the measuring functions are those of fast.c, which leave the vector registers alone. */
+SMI_ALWAYS_INLINE bool spares_vectors(const struct smi_recorder *recorder)
+{
+	return recorder->armed && recorder->measure_begin != smi_begin_missed;
+}
+
+bool smi_wrapped_begin(struct smi_wrapped *function, struct selfmon_scope *scope, uintptr_t stack)
+{
+	struct smi_recorder *recorder = smi_recorder;
+	struct smi_node *parent = smi_innermost(recorder);
+	struct smi_node *node = known_node(recorder, parent, &function->site, scope, stack);
+
+	if (SMI_UNLIKELY(smi_ignores_wrapped || !selfmon_is_on_()))
+		return false;
+	if (SMI_UNLIKELY(!node || !scope))
+		return SMI_KEEPING_VECTORS(smi_wrapped_begin_slow, function, scope, (void *)stack,
+					   NULL);
+	if (node->gap)
+		return skip(recorder, node, scope, NULL, stack);
+	smi_hold(recorder, parent, stack);
+	smi_node_place(node, scope, stack, NULL);
+	if (SMI_LIKELY(spares_vectors(recorder) && recorder->begin == recorder->measure_begin))
+		return recorder->begin(recorder->plan, scope, node, recorder);
+	return SMI_KEEPING_VECTORS(recorder->begin, recorder->plan, scope, node, recorder);
+}
+
+void smi_wrapped_end(struct selfmon_scope *scope, uintptr_t stack)
+{
+	struct smi_recorder *recorder = smi_recorder;
+	struct smi_node *node = smi_innermost(recorder);
+	bool is_innermost = node && scope == node->scope && scope->node == node;
+
+	if (SMI_LIKELY(is_innermost && smi_state_of(node) != SMI_UNMEASURED)) {
+		smi_hold(recorder, node, stack);
+		if (SMI_LIKELY(spares_vectors(recorder)))
+			recorder->end(recorder, node, recorder->plan);
+		else
+			SMI_KEEPING_VECTORS(recorder->end, recorder, node, recorder->plan, NULL);
+	} else if (is_innermost && !node->unsettled) {
+		close_skipped(recorder, node);
+	} else {
+		SMI_KEEPING_VECTORS(smi_wrapped_end_slow, scope, NULL, NULL, NULL);
+	}
 }

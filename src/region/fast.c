@@ -4,7 +4,7 @@
  * last and an end reads them first, so that little of the library lies between. The set is
  * refreshed only while its recorder is held, so the plan's stamp needs no check here.
  */
-#include "region/recorder.h"
+#include "region/wrapped.h"
 
 /* The numbers of hardware events and of watched words, or SMI_ANY; and whether cores are mixed. */
 struct shape {
@@ -29,6 +29,22 @@ SMI_ALWAYS_INLINE bool is_quiet(const struct smi_recorder *recorder, struct shap
 				     &watch->sum);
 }
 
+SMI_ALWAYS_INLINE struct selfmon_scope *begin_slowly(SMI_BEGIN_PARAMETERS)
+{
+	if (smi_has_wrapped)
+		return SMI_KEEPING_VECTORS(smi_begin_missed, plan, scope, node, recorder);
+	return smi_begin_missed(plan, scope, node, recorder);
+}
+
+SMI_ALWAYS_INLINE void end_slowly(void (*finish)(struct smi_recorder *),
+				  struct smi_recorder *recorder)
+{
+	if (smi_has_wrapped)
+		SMI_KEEPING_VECTORS(finish, recorder, NULL, NULL, NULL);
+	else
+		finish(recorder);
+}
+
 /* NOLINTBEGIN(clang-analyzer-core.*): it cannot tell that the set has the configured events */
 SMI_ALWAYS_INLINE struct selfmon_scope *begin(SMI_BEGIN_PARAMETERS, struct shape shape)
 {
@@ -40,7 +56,7 @@ SMI_ALWAYS_INLINE struct selfmon_scope *begin(SMI_BEGIN_PARAMETERS, struct shape
 	scope->start = ticks;
 	if (SMI_UNLIKELY(ticks - recorder->clock.anchor >= recorder->clock.horizon) ||
 	    !is_quiet(recorder, shape) || !read_hardware(recorder, plan, shape, starts))
-		return smi_begin_missed(plan, scope, node, recorder);
+		return begin_slowly(plan, scope, node, recorder);
 	smi_hand_back(recorder, node);
 	return scope;
 }
@@ -99,7 +115,7 @@ SMI_ALWAYS_INLINE void end(SMI_END_PARAMETERS, struct shape shape)
 	bool quiet;
 
 	if (!read_hardware(recorder, plan, shape, SMI_DENSE(edge + 1))) {
-		smi_end_missed(recorder);
+		end_slowly(smi_end_missed, recorder);
 		return;
 	}
 	edge[0] = smi_arch_ticks();
@@ -109,7 +125,7 @@ SMI_ALWAYS_INLINE void end(SMI_END_PARAMETERS, struct shape shape)
 	recorder->edge.kind = quiet ? SMI_EDGE_QUIET : SMI_EDGE_LOUD;
 	SMI_UNROLLED_FOR(i, count)
 		recorder->edge.values[i] = edge[i];
-	smi_finish_slow(recorder);
+	end_slowly(smi_finish_slow, recorder);
 }
 
 /* NOLINTEND(clang-analyzer-core.*) */

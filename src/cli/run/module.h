@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* One module of one process, while selfmon decides which of its functions to wrap. */
+#ifndef SELFMON_CLI_MODULE_H
+#define SELFMON_CLI_MODULE_H
+
+#include "arch/splice.h"
+#include "cli/run/patterns.h"
+#include "hook/hook.h"
+#include "machine/machine.h"
+
+struct cli_function {
+	const char *name, *linkage_name;
+	enum smi_role role;
+	const char *refusal; /* why it is left alone, or NULL */
+	struct smi_splice splice;
+};
+
+struct cli_module {
+	struct selfmon_machine *machine;
+	struct smi_module_offer offer;
+	const struct smi_image *image;
+	const char *name;
+	struct smi_code segments[SMI_MAX_SEGMENTS];
+	SMI_ARRAY(struct cli_function) functions; /* in the order of their addresses */
+	struct smi_arena arena;
+};
+
+static inline const struct smi_code *cli_module_segment(const struct cli_module *module,
+							uint64_t address)
+{
+	return smi_code_at(module->segments, module->offer.segment_count, address);
+}
+
+static inline void cli_refuse(struct cli_function *function, const char *reason)
+{
+	function->refusal = function->refusal ? function->refusal : reason;
+}
+
+/* choose.c. Lists the functions that match, and refuses those that cannot be spliced. */
+int cli_module_choose(struct cli_module *module, cli_patterns *patterns);
+
+/* Whether the function of this name depends on where it returns to. */
+bool cli_minds_return_address(const char *name);
+
+/* references.c. Refuses the functions whose first instructions are reached by more than calls. */
+void cli_module_check_references(struct cli_module *module);
+
+/* stubs.c. Takes the conversation of hook/hook.h from step 2 on. Returns false if that broke off. */
+bool cli_module_send(struct cli_module *module, int socket);
+
+#endif
