@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A splice replaces the first instructions of a function with a jump to its stub. The stub has two
- * parts. The first enters the thunk (see arch/thunk.h). The second, where the function resumes, does
- * what those instructions did and jumps back.
+ * parts. The first enters the thunk (see arch/thunk.h). The second, where the function resumes,
+ * does what those instructions did and jumps back.
  */
 #ifndef SMI_ARCH_SPLICE_H
 #define SMI_ARCH_SPLICE_H
@@ -58,8 +58,8 @@ typedef void smi_reference_visitor(void *context, enum smi_reference_kind kind, 
 				   uint64_t to);
 
 /*
- * Visits every place in one of a module's segments of code that may refer to other code. It does not
- * know where instructions start, so some of the places are false.
+ * Visits every place in one of a module's segments of code that may refer to other code. It does
+ * not know where instructions start, so some of the places are false.
  */
 void smi_arch_find_references(const struct smi_code *segments, size_t count, size_t index,
 			      smi_reference_visitor *visit, void *context);

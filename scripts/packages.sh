@@ -13,7 +13,7 @@ packages_for() {
 	check) printf '%s\n' libcmocka-dev python3 'linux-perf?' ;;
 	bench | bench-*)
 		packages_for check && packages_for check-guest
-		printf '%s\n' libbenchmark-dev libpapi-dev llvm 'libc6-dbg?'
+		printf '%s\n' libbenchmark-dev libpapi-dev llvm 'libc6-dbg?' 'uftrace?'
 		;;
 	check-asan) packages_for check && echo 'linux-source-6.1?' ;;
 	check-tsan | check-old-glibc) packages_for check ;;
@@ -32,12 +32,12 @@ packages_for() {
 	fuzz) printf '%s\n' clang libclang-rt-dev llvm ;;
 	lint)
 		printf '%s\n' clang-format clang-tidy g++-aarch64-linux-gnu git libbenchmark-dev \
-			libcmocka-dev libopenmpi-dev libpapi-dev mypy shellcheck
+			libcmocka-dev liblua5.4-dev libsqlite3-dev libopenmpi-dev libpapi-dev mypy shellcheck
 		;;
 	# Other people's tools, against which tests check ours. Without one, its tests are skipped.
 	peers)
 		printf '%s\n' ccache chromium dwz libbenchmark-tools libc6-dbg libopenmpi-dev lld llvm \
-			openmpi-bin python3-scipy locales valgrind
+			openmpi-bin python3-scipy locales valgrind liblua5.4-dev libsqlite3-dev
 		;;
 	packaging) printf '%s\n' debhelper debootstrap dpkg-dev fakeroot git lintian ;;
 	esac

@@ -172,7 +172,8 @@ void smi_arch_find_references(const struct smi_code *segments, size_t count, siz
 	const struct smi_code *code = &segments[index];
 
 	(void)count;
-	for (uint64_t at = smi_round_up(code->address, 4); at < code->address + code->size; at += 4) {
+	for (uint64_t at = smi_round_up(code->address, 4); at < code->address + code->size;
+	     at += 4) {
 		uint32_t word = word_at(code, at);
 		const struct field *field = branch_field(word);
 

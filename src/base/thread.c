@@ -49,6 +49,8 @@ bool smi_at_thread_exit(struct smi_exit_hook *hook, void (*run)(void))
 	return true;
 }
 
+SMI_TLS unsigned smi_uninterrupted;
+
 void smi_block_signals(sigset_t *old_mask)
 {
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGSYS };
@@ -58,4 +60,5 @@ void smi_block_signals(sigset_t *old_mask)
 	for (size_t i = 0; i < SMI_LENGTH(faults); i++)
 		sigdelset(&blocked, faults[i]);
 	pthread_sigmask(SIG_BLOCK, &blocked, old_mask);
+	smi_uninterrupted++;
 }

@@ -56,8 +56,15 @@ static inline void smi_restore_cancellation(const int *state)
  */
 SMI_SHARED void smi_block_signals(sigset_t *old_mask);
 
+/*
+ * How many times the thread has done so and not undone it. A call of a wrapped function is ignored
+ * meanwhile, since its region might want a lock that the thread holds, as a handler's might.
+ */
+SMI_SHARED extern SMI_TLS unsigned smi_uninterrupted;
+
 static inline void smi_restore_signals(const sigset_t *old_mask)
 {
+	smi_uninterrupted--;
 	pthread_sigmask(SIG_SETMASK, old_mask, NULL);
 }
 

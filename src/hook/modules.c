@@ -117,11 +117,12 @@ void smi_hook_scan(void)
  */
 static void count_round(void *round)
 {
-	smi_wrapped_ignore(true);
-	if (round != &ending)
-		return;
-	pthread_setspecific(ending, session);
-	smi_wrapped_ignore(false);
+	SMI_UNINTERRUPTED;
+
+	if (round == &ending)
+		pthread_setspecific(ending, session);
+	else
+		smi_uninterrupted++;
 }
 
 void smi_hook_thread_ends(void)
@@ -144,7 +145,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **var
 		obstacle = smi_hook_map_frames();
 	if (!obstacle)
 		obstacle = pthread_key_create(&ending, count_round);
-	smi_wrapped_prepare();
+	smi_wrapped_prepare(smi_arch_stacked_return);
 	smi_wrapped_run(smi_hook_scan);
 	has_started = true;
 }

@@ -145,10 +145,11 @@ struct smi_mapping *smi_live_check(struct selfmon_machine *machine, uint64_t add
 }
 
 int smi_machine_open_live(struct selfmon_machine **out, pid_t pid, bool kernel_maps,
-struct selfmon_machine *relative)
+			  struct selfmon_machine *relative)
 {
 	struct selfmon_machine *machine;
-	int result = smi_machine_create(&machine, !pid || pid == getpid() ? own_pid() : pid, relative);
+	int result =
+		smi_machine_create(&machine, !pid || pid == getpid() ? own_pid() : pid, relative);
 
 	*out = NULL;
 	if (result)

@@ -22,7 +22,7 @@ struct smi_symbol {
 	uint8_t binding;
 	bool function : 1;
 	bool resolver : 1; /* of an indirect function */
-	bool stub : 1; /* in a PLT */
+	bool stub : 1;     /* in a PLT */
 };
 
 /* Start it zeroed. Add symbols, finish once, then find. */

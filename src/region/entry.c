@@ -80,8 +80,7 @@ SMI_ALWAYS_INLINE struct smi_node *known_node(const struct smi_recorder *recorde
 	if (SMI_UNLIKELY(id >= recorder->named_count))
 		return NULL;
 	node = recorder->named[id];
-	if (SMI_UNLIKELY(node->parent != parent) ||
-	    SMI_UNLIKELY(frame > parent->frame) ||
+	if (SMI_UNLIKELY(node->parent != parent) || SMI_UNLIKELY(frame > parent->frame) ||
 	    SMI_UNLIKELY(scope && scope == parent->scope))
 		return NULL;
 	return node;
@@ -331,7 +330,7 @@ bool smi_wrapped_begin(struct smi_wrapped *function, struct selfmon_scope *scope
 	struct smi_node *parent = smi_innermost(recorder);
 	struct smi_node *node = known_node(recorder, parent, &function->site, scope, stack);
 
-	if (SMI_UNLIKELY(smi_ignores_wrapped || !selfmon_is_on_()))
+	if (SMI_UNLIKELY(smi_uninterrupted || !selfmon_is_on_()))
 		return false;
 	if (SMI_UNLIKELY(!node || !scope))
 		return SMI_KEEPING_VECTORS(smi_wrapped_begin_slow, function, scope, (void *)stack,

@@ -123,8 +123,9 @@ SMI_ALWAYS_INLINE void end(SMI_END_PARAMETERS, struct shape shape)
 	if (quiet && add_plain(recorder, node, edge, count))
 		return;
 	recorder->edge.kind = quiet ? SMI_EDGE_QUIET : SMI_EDGE_LOUD;
+	/* A plain copy could become a call of memcpy(), which uses vector registers. */
 	SMI_UNROLLED_FOR(i, count)
-		recorder->edge.values[i] = edge[i];
+		SMI_STORE(recorder->edge.values[i], edge[i]);
 	end_slowly(smi_finish_slow, recorder);
 }
 

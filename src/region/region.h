@@ -17,12 +17,15 @@ struct smi_wrapped {
 	bool serves_library;
 };
 
-/* Call this before the others. It needs no constructor to have run. */
-SMI_SHARED void smi_wrapped_prepare(void);
+/*
+ * Call this before the others. It needs no constructor to have run. It takes the return address
+ * that lies just below the caller's stack pointer during a wrapped call, or NULL if none does.
+ */
+SMI_SHARED void smi_wrapped_prepare(const void *stacked_return);
 
 /*
- * Begins a call whose caller has this stack pointer. Returns whether there is a call to end. Without
- * a scope, the call is counted as dropped.
+ * Begins a call whose caller has this stack pointer. Returns whether there is a call to end.
+ * Without a scope, the call is counted as dropped.
  */
 SMI_SHARED bool smi_wrapped_begin(struct smi_wrapped *function, struct selfmon_scope *scope,
 				  uintptr_t stack);
@@ -31,10 +34,7 @@ SMI_SHARED void smi_wrapped_end(struct selfmon_scope *scope, uintptr_t stack);
 /* Runs some work on a stack of its own, without signals, and charges it to no region. */
 SMI_SHARED void smi_wrapped_aside(void (*work)(void), uintptr_t stack);
 
-/* Runs a short function, and keeps the vector registers. */
+/* Runs a short function, whose own wrapped calls are ignored. */
 SMI_SHARED void smi_wrapped_run(void (*work)(void));
-
-/* Sets whether this thread's wrapped calls are ignored. */
-SMI_SHARED void smi_wrapped_ignore(bool ignore);
 
 #endif

@@ -3,35 +3,19 @@
 #include "region/wrapped.h"
 
 bool smi_has_wrapped;
-SMI_TLS bool smi_ignores_wrapped;
+const void *smi_wrapped_return;
 
-void smi_wrapped_prepare(void)
+void smi_wrapped_prepare(const void *stacked_return)
 {
+	smi_wrapped_return = stacked_return;
 	smi_arch_measure_vectors();
 	smi_has_wrapped = true;
 }
 
-void smi_wrapped_ignore(bool ignore)
-{
-	smi_ignores_wrapped = ignore;
-}
-
-static void restore_ignoring(const bool *before)
-{
-	SELFMON_HOT_BARRIER();
-	smi_ignores_wrapped = *before;
-}
-
-/* A declaration that ignores wrapped calls to the end of its block. No handler can jump out. */
-#define IGNORING                                                                                   \
-	const bool ignored __attribute__((cleanup(restore_ignoring), unused)) =                    \
-		__atomic_exchange_n(&smi_ignores_wrapped, true, __ATOMIC_ACQUIRE);                 \
-	SMI_UNINTERRUPTED
-
 /* Gives the thread a recorder, or takes over one that a jump has left held. */
 static bool free_recorder(uintptr_t stack)
 {
-	IGNORING;
+	SMI_UNINTERRUPTED;
 	struct smi_recorder *recorder = smi_acquire(stack, SMI_ATTACH_IF_ON);
 
 	if (recorder)
@@ -81,7 +65,7 @@ struct selfmon_scope *smi_wrapped_begin_slow(struct smi_wrapped *function,
 
 static void end_without_recorder(struct selfmon_scope *scope)
 {
-	IGNORING;
+	SMI_UNINTERRUPTED;
 
 	selfmon_scope_end(scope);
 }
@@ -93,7 +77,7 @@ void smi_wrapped_end_slow(struct selfmon_scope *scope)
 
 static void run_aside(void (*work)(void), uintptr_t stack)
 {
-	IGNORING;
+	SMI_UNINTERRUPTED;
 	SMI_KEEP_ERRNO;
 	struct smi_aside aside;
 
@@ -107,14 +91,14 @@ void smi_wrapped_aside(void (*work)(void), uintptr_t stack)
 	SMI_KEEPING_VECTORS(run_aside, (void *)work, (void *)stack, NULL, NULL);
 }
 
-static void run_ignoring(void (*work)(void))
+static void run_uninterrupted(void (*work)(void))
 {
-	IGNORING;
+	SMI_UNINTERRUPTED;
 
 	work();
 }
 
 void smi_wrapped_run(void (*work)(void))
 {
-	SMI_KEEPING_VECTORS(run_ignoring, (void *)work, NULL, NULL, NULL);
+	SMI_KEEPING_VECTORS(run_uninterrupted, (void *)work, NULL, NULL, NULL);
 }

@@ -69,7 +69,8 @@ void check_registers(void)
 
 void check_odd_functions(void)
 {
-	CHECK(odd_data() == 1 && odd_call() == 2 && odd_pointer(odd_data) == 1 && odd_marked() == 1);
+	CHECK(odd_data() == 1 && odd_call() == 2 && odd_pointer(odd_data) == 1 &&
+	      odd_marked() == 1);
 	CHECK(odd_branch(1) == 3 && odd_branch(0) == 4);
 	odd_short();
 	CHECK(odd_even(1000) == 1 && odd_loop(5) == 0);

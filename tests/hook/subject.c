@@ -87,6 +87,7 @@ static void jumps(void)
 	for (volatile int i = 0; i < 100; i++)
 		if (!setjmp(target))
 			w_left();
+	w_leaf(0);
 }
 
 static WHOLE void w_with_region(void)

@@ -57,7 +57,7 @@ void *serve(void *)
 	wait_for_ever();
 	return nullptr;
 }
-}
+} // namespace shop
 
 int main()
 {

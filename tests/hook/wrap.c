@@ -71,15 +71,16 @@ TEST(arguments_results_and_errno_pass_through)
 
 TEST(every_register_survives)
 {
-	static const char *const settings[] = { "SELFMON_EVENTS=", "SELFMON_EVENTS=none",
-						"SELFMON_SYSCALL_ONLY=1", "SELFMON_BUDGET=1",
-						"SELFMON_TRACE=100" };
-	char line[256];
+	static const char *const settings[][2] = { { "SELFMON_EVENTS", "" },
+						   { "SELFMON_EVENTS", "none" },
+						   { "SELFMON_SYSCALL_ONLY", "1" },
+						   { "SELFMON_BUDGET", "1%" },
+						   { "SELFMON_TRACE", "100" } };
 
 	for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); i++) {
-		snprintf(line, sizeof(line), "-f w_nothing -- env %s $BUILT/hook-subject registers",
-			 settings[i]);
-		wrap(line);
+		setenv(settings[i][0], settings[i][1], 1);
+		wrap("-f w_nothing" SUBJECT "registers");
+		unsetenv(settings[i][0]);
 		assert_calls(NULL, "w_nothing", 1000);
 	}
 }
@@ -97,9 +98,9 @@ TEST(first_instructions_are_moved_or_refused)
 	assert_calls(NULL, "odd_uneven", 500);
 	assert_calls(NULL, "odd_intruder", 1);
 	assert_contains(last->errors, "jumps back into its first instructions:\n  odd_loop\n");
-	assert_contains(last->errors, "leads into its first instructions:\n  odd_entered\n");
+	assert_contains(last->errors, "leads into its first instructions:\n  odd_entered");
 #ifdef __x86_64__
-	assert_contains(last->errors, "  odd_entered\n  odd_table\n");
+	assert_contains(last->errors, "  odd_entered\n  odd_table");
 	assert_contains(last->errors, "shorter than a jump:\n  odd_tight\n");
 #endif
 }
@@ -116,6 +117,7 @@ TEST(longjmp_abandons_calls)
 	wrap("-f 'w_*' -f '*setjmp'" SUBJECT "jumps");
 	assert_int_equal(total(NULL, "w_left").abandoned_calls, 100);
 	assert_int_equal(total("w_left", "w_jump").abandoned_calls, 100);
+	assert_calls("w_jump", "w_leaf", 0);
 	assert_contains(last->errors, "returns twice");
 }
 
@@ -174,8 +176,9 @@ TEST(a_backtrace_passes_through)
 
 TEST(a_later_library_is_wrapped_before_its_constructor_each_time)
 {
-	wrap("-f 'w_*@hook-plugin'" SUBJECT "plugin $BUILT/.libs/hook-plugin.so");
-	assert_calls(NULL, "w_in_plugin", 6);
+	wrap("-f '*@hook-plugin'" SUBJECT "plugin $BUILT/.libs/hook-plugin.so");
+	assert_calls("load", "w_in_plugin", 3);
+	assert_calls("plugin_work", "w_in_plugin", 3);
 }
 
 TEST(exceptions_and_cancellation_end_calls)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the functions of a module that are to be wrapped, and leaves out what is known not to work. */
+/* Finds the functions of a module that are to be wrapped, and leaves out what is known not to work.
+ */
 #include <fnmatch.h>
 
 #include "base/error.h"
@@ -37,6 +38,8 @@ static const char *refusal_of(const struct smi_symbol *symbol, const char *name)
 				 "__morestack*", "__x86_*_thunk*", "OUTLINED_FUNCTION_*",
 				 "*_fcontext", "__*_veneer")))
 		return "it is not called as functions are";
+	if (is_among(name, GLOBS("pthread_sigmask", "sigfillset", "sigdelset")))
+		return "selfmon needs it to keep its own calls out";
 	if (cli_minds_return_address(name))
 		return "it returns twice or elsewhere, or looks at its return address";
 	return symbol->size ? NULL : "its symbol has no size";
@@ -61,7 +64,8 @@ static int consider(struct cli_module *module, cli_patterns *patterns,
 
 		if (symbol->function && patterns &&
 		    cli_patterns_match(patterns, module->name, name, demangled)) {
-			function.name = demangled ? smi_arena_copy(&module->arena, demangled) : name;
+			function.name =
+				demangled ? smi_arena_copy(&module->arena, demangled) : name;
 			function.linkage_name = name;
 		}
 		free(demangled);
@@ -170,7 +174,8 @@ int cli_module_choose(struct cli_module *module, cli_patterns *patterns)
 	size_t count = module->image->symbols.list.count;
 	int error = 0;
 
-	/* The recorder must not measure itself, and the dynamic linker runs before threads are ready. */
+	/* The recorder must not measure itself, and the dynamic linker runs before threads are
+	 * ready. */
 	if (!strncmp(module->name, "libselfmon", strlen("libselfmon")) || *module->name == '[' ||
 	    defines(module, "_dl_debug_state") || !cli_patterns_cover(patterns, module->name))
 		patterns = NULL;

@@ -18,7 +18,8 @@ static void note(struct cli_functions *functions, const char *module, const char
 				       smi_intern(&functions->pool, reason),
 				       smi_intern(&functions->pool, name) };
 
-	if (refusal.module && refusal.reason && refusal.name && SMI_RESERVE(&functions->refusals, 1))
+	if (refusal.module && refusal.reason && refusal.name &&
+	    SMI_RESERVE(&functions->refusals, 1))
 		functions->refusals.items[functions->refusals.count++] = refusal;
 }
 
@@ -61,7 +62,8 @@ static void note_refusals(struct cli_functions *functions, const struct cli_modu
 
 static void choose(struct cli_functions *functions, struct cli_module *module)
 {
-	if (smi_machine_module(module->machine, module->offer.segments[0].address, &module->image)) {
+	if (smi_machine_module(module->machine, module->offer.segments[0].address,
+			       &module->image)) {
 		note(functions, "a module", selfmon_last_error(), "(all)");
 		return;
 	}
@@ -113,7 +115,8 @@ void cli_functions_explain(struct cli_functions *functions)
 	const struct cli_refusal *all = functions->refusals.items;
 
 	for (size_t i = 0; i < functions->refusals.count; i++) {
-		if (!i || all[i].module != all[i - 1].module || all[i].reason != all[i - 1].reason) {
+		if (!i || all[i].module != all[i - 1].module ||
+		    all[i].reason != all[i - 1].reason) {
 			fputs("selfmon: not wrapped in ", stderr);
 			cli_put_name(all[i].module, stderr);
 			fputs(", because ", stderr);

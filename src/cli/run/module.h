@@ -45,7 +45,8 @@ bool cli_minds_return_address(const char *name);
 /* references.c. Refuses the functions whose first instructions are reached by more than calls. */
 void cli_module_check_references(struct cli_module *module);
 
-/* stubs.c. Takes the conversation of hook/hook.h from step 2 on. Returns false if that broke off. */
+/* stubs.c. Takes the conversation of hook/hook.h from step 2 on. Returns false if that broke off.
+ */
 bool cli_module_send(struct cli_module *module, int socket);
 
 #endif

@@ -75,8 +75,9 @@ static int check_command(const char *command)
 	}
 	if (!problem)
 		return 0;
-	return smi_fail(ENOEXEC, "-f cannot wrap the functions of %s: it %s, and so would not load %s",
-			path, problem, SMI_HOOK_FILE);
+	return smi_fail(ENOEXEC,
+			"-f cannot wrap the functions of %s: it %s, and so would not load %s", path,
+			problem, SMI_HOOK_FILE);
 }
 
 /* The object has to match the libselfmon that this program runs with, so it is looked for there. */
@@ -113,7 +114,8 @@ int cli_functions_preload(const struct cli_functions *functions, const char *com
 	if (error || (error = find_object(path)))
 		return error;
 	if (strpbrk(path, " :"))
-		return smi_fail(EINVAL, "-f cannot preload %s, as that has a space or a colon", path);
+		return smi_fail(EINVAL, "-f cannot preload %s, as that has a space or a colon",
+				path);
 	if (asprintf(&list, "%s%s%s", others, *others ? ":" : "", path) < 0)
 		return smi_no_memory();
 	error = setenv("LD_PRELOAD", list, 1) ? smi_no_memory() : 0;

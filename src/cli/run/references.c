@@ -65,9 +65,9 @@ static bool is_branch(const struct cli_module *module, uint64_t from, uint64_t t
 		at = symbol->start + module->offer.bias;
 	snprintf(target, sizeof(target), "0x%" PRIx64, to);
 	for (;;) {
-		int count = selfmon_instructions_decode(smi_arch_splice_isa,
-							code->bytes + (at - code->address),
-							from + 16 - at, at, batch, SMI_LENGTH(batch));
+		int count = selfmon_instructions_decode(
+			smi_arch_splice_isa, code->bytes + (at - code->address), from + 16 - at, at,
+			batch, SMI_LENGTH(batch));
 
 		if (count <= 0)
 			return true;

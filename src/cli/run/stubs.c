@@ -33,8 +33,8 @@ static void measure(const struct cli_module *module, struct smi_module_needs *ne
 			continue;
 		if (!needs->patch_count++)
 			needs->highest = function->splice.start + smi_arch_splice_reach;
-		needs->lowest = LOWEST_ADDRESS +
-				smi_growth(smi_arch_splice_reach, function->splice.start);
+		needs->lowest =
+			LOWEST_ADDRESS + smi_growth(smi_arch_splice_reach, function->splice.start);
 		data += sizeof(struct smi_hooked) + strlen(name_of(function)) + 1;
 	}
 	needs->code_bytes = smi_round_up(needs->patch_count * SMI_STUB_BYTES, page);

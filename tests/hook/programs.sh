@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: MIT
+# Wraps functions of programs that are built in various ways.
+# shellcheck source=tests/hook/common.sh
+. "$SELFMON_TEST_SRCDIR/tests/hook/common.sh"
+
+# What runs between the thunk and the saving of the vector registers may call nothing else.
+nm -u "$build_dir"/src/region/.libs/libfast_la-*.o >calls
+! grep -E ' U (mem|str|bcmp|__[a-z]+[sdt]f[0-9])' calls || fail "the fast path calls those"
+
+cat >loops.c <<'END'
+#include <stdio.h>
+static __attribute__((noinline)) long sum(int n)
+{
+	long total = 0;
+#pragma omp parallel for reduction(+ : total) num_threads(3)
+	for (int i = 0; i < n; i++)
+		total += i;
+	return total;
+}
+int main(int argc, char **argv)
+{
+	return printf("%ld\n", sum(argc * 100) + sum(argc * 10)) < 0;
+}
+END
+
+"${cc[@]}" -O1 -g -no-pie -fno-pie loops.c -o plain
+objcopy --only-keep-debug plain plain.debug
+objcopy --strip-all --add-gnu-debuglink=plain.debug plain
+selfmon run -o out.json -f sum -- sh -c './plain; ./plain' >output
+expect_calls out.json sum=4
+has '^4995$' output
+
+if "${cc[@]}" -O2 -fopenmp loops.c -o parallel && nm parallel | grep _omp_fn; then
+	selfmon run -o out.json -f '*._omp_fn.*' -- ./parallel
+	expect_calls out.json sum._omp_fn.0=6
+fi
+
+if "${cc[@]}" -static loops.c -o static; then
+	! selfmon run -f main -- ./static 2>errors || fail "a static program was run"
+	has 'is linked statically' errors
+fi
+
+if chown 65534 plain 2>/dev/null && chmod u+s plain; then
+	! selfmon run -f main -- ./plain 2>errors || fail "a set-user-ID program was run"
+	has 'is set-user-ID' errors
+fi
