@@ -60,7 +60,7 @@ def starts() -> None:
         print("int main(void) { return f1(0); }", file=file)
     subprocess.run([*compiler, "many.c", "-o", "many"], check=True)
     base = start_ms(*run, "--", "./many")
-    for name, pattern in ("one function", "f1"), ("10,000", "f*@many"):
+    for name, pattern in ("one function", "f1"), ("10,000", "f[0-9]*@many"):
         added = start_ms(*run, "-f", pattern, "--", "./many") - base
         print(f"{'Added to a start, ' + name:30} {added:6.1f} ms")
 
