@@ -58,11 +58,12 @@ typedef void smi_reference_visitor(void *context, enum smi_reference_kind kind, 
 				   uint64_t to);
 
 /*
- * Visits every place in one of a module's segments of code that may refer to other code. It does
+ * Visits every place in some code of a module that may refer to other code. It does
  * not know where instructions start, so some of the places are false.
  */
-void smi_arch_find_references(const struct smi_code *segments, size_t count, size_t index,
-			      smi_reference_visitor *visit, void *context);
+void smi_arch_find_references(const struct smi_code *segments, size_t count,
+			      const struct smi_code *code, smi_reference_visitor *visit,
+			      void *context);
 
 static inline const struct smi_code *smi_code_at(const struct smi_code *segments, size_t count,
 						 uint64_t address)

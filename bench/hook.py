@@ -37,9 +37,11 @@ def calls() -> None:
         return call_ns(*run, *events, "-f", "plain", "--", program, "plain", "20000")
 
     def row(name: str, ours: float, peer: str, theirs: float) -> None:
-        print(f"{name:30} {ours:6.1f} ns   {peer:15} {theirs:7.1f} ns   {theirs / ours:6.2f}x")
+        print(f"{name:30} {ours:6.1f} ns   {peer:15} {theirs:7.1f} ns   ratio {ours / theirs:.4f}")
 
-    subprocess.run([*compiler, "-O2", "-D_GNU_SOURCE", "-DSELFMON_DISABLE", source, "-o", "alone",
+    # uftrace cannot patch so small a function unless the compiler leaves room.
+    subprocess.run([*compiler, "-O2", "-fpatchable-function-entry=5",
+                    "-D_GNU_SOURCE", "-DSELFMON_DISABLE", source, "-o", "alone",
                     "-I", os.path.dirname(source) + "/../include"], check=True)
     uftrace = ["uftrace", "record", "--no-libcall", "--no-event", "-P", "^plain$"]
     usual = wrapped()

@@ -166,12 +166,11 @@ const char *smi_arch_splice(const struct smi_code *segment, struct smi_splice *s
 }
 
 /* Tables need no search. A splice is one instruction, and a table leads only to a landing pad. */
-void smi_arch_find_references(const struct smi_code *segments, size_t count, size_t index,
-			      smi_reference_visitor *visit, void *context)
+void smi_arch_find_references(const struct smi_code *segments, size_t count,
+			      const struct smi_code *code, smi_reference_visitor *visit,
+			      void *context)
 {
-	const struct smi_code *code = &segments[index];
-
-	(void)count;
+	(void)segments, (void)count;
 	for (uint64_t at = smi_round_up(code->address, 4); at < code->address + code->size;
 	     at += 4) {
 		uint32_t word = word_at(code, at);

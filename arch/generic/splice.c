@@ -10,8 +10,9 @@ const char *smi_arch_splice(const struct smi_code *segment, struct smi_splice *s
 	return SMI_UNMOVABLE;
 }
 
-void smi_arch_find_references(const struct smi_code *segments, size_t count, size_t index,
-			      smi_reference_visitor *visit, void *context)
+void smi_arch_find_references(const struct smi_code *segments, size_t count,
+			      const struct smi_code *code, smi_reference_visitor *visit,
+			      void *context)
 {
-	(void)segments, (void)count, (void)index, (void)visit, (void)context;
+	(void)segments, (void)count, (void)code, (void)visit, (void)context;
 }

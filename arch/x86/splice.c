@@ -214,10 +214,11 @@ static void visit_table(const struct smi_code *data, const struct smi_code *code
 	}
 }
 
-void smi_arch_find_references(const struct smi_code *segments, size_t count, size_t index,
-			      smi_reference_visitor *visit, void *context)
+void smi_arch_find_references(const struct smi_code *segments, size_t count,
+			      const struct smi_code *code, smi_reference_visitor *visit,
+			      void *context)
 {
-	const struct smi_code *code = &segments[index], *data;
+	const struct smi_code *data;
 
 	for (uint64_t at = 0; at < code->size; at++) {
 		const uint8_t *op = code->bytes + at;

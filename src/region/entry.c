@@ -324,6 +324,27 @@ SMI_ALWAYS_INLINE bool spares_vectors(const struct smi_recorder *recorder)
 	return recorder->armed && recorder->measure_begin != smi_begin_missed;
 }
 
+/* Finds the node of a function that was last called from elsewhere, without the slow path's saving.
+ */
+static SMI_NOINLINE struct smi_node *find_again(struct smi_recorder *recorder,
+						struct smi_node *parent,
+						const struct selfmon_site *site,
+						const struct selfmon_scope *scope, uintptr_t stack)
+{
+	uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
+	struct smi_given name = { .hash = SMI_LOAD(site->hash) };
+	struct smi_node *node;
+
+	if (!id || stack > parent->frame || scope == parent->scope)
+		return NULL;
+	smi_hold(recorder, parent, stack);
+	node = smi_node_find(recorder, parent, id, &name);
+	if (node)
+		recorder->named[id] = node;
+	smi_hand_back(recorder, parent);
+	return node;
+}
+
 bool smi_wrapped_begin(struct smi_wrapped *function, struct selfmon_scope *scope, uintptr_t stack)
 {
 	struct smi_recorder *recorder = smi_recorder;
@@ -332,6 +353,8 @@ bool smi_wrapped_begin(struct smi_wrapped *function, struct selfmon_scope *scope
 
 	if (SMI_UNLIKELY(smi_uninterrupted || !selfmon_is_on_()))
 		return false;
+	if (SMI_UNLIKELY(!node) && parent)
+		node = find_again(recorder, parent, &function->site, scope, stack);
 	if (SMI_UNLIKELY(!node || !scope))
 		return SMI_KEEPING_VECTORS(smi_wrapped_begin_slow, function, scope, (void *)stack,
 					   NULL);

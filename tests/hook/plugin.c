@@ -17,5 +17,5 @@ __attribute__((visibility("default"))) int plugin_work(int n);
 
 int plugin_work(int n)
 {
-	return w_in_plugin(n);
+	return w_in_plugin(n - 1) + 1;
 }

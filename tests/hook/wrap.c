@@ -193,6 +193,25 @@ TEST(exceptions_and_cancellation_end_calls)
 	assert_int_equal(total(NULL, "shop::wait_for_ever()").unfinished_calls, 0);
 }
 
+TEST(an_exception_passes_through_a_wrapped_unwinder)
+{
+	if (access(built_file("hook-throws"), X_OK))
+		skip_because("there is no C++ compiler");
+	wrap("-f '*' -- $BUILT/hook-throws");
+	assert_string_equal(last->output, "30000 100 152\n");
+	assert_calls("shop::check(int)", "__cxa_throw", 100);
+}
+
+TEST(a_real_program_prints_the_same_with_every_function_wrapped)
+{
+	struct run alone = *run_selfmon(RUN_WITHOUT_PERF, "buildid-list --json $BUILT/selfmon");
+
+	wrap("-f '*' -- $BUILT/selfmon buildid-list --json $BUILT/selfmon");
+	assert_contains(alone.output, "selfmon");
+	assert_string_equal(last->output, alone.output);
+	assert_calls(NULL, "elf_begin", 1);
+}
+
 TEST(a_pattern_without_a_match_gets_the_nearest_names)
 {
 	wrap("-f w_laef -f with_region -f main@libnone" SUBJECT "arguments");

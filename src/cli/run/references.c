@@ -152,13 +152,37 @@ static void check_symbols(const struct cli_module *module)
 	}
 }
 
+static void check_code(struct cli_module *module, const struct smi_code *code)
+{
+	smi_arch_find_references(module->segments, module->offer.segment_count, code, visit,
+				 module);
+}
+
+/* The functions that selfmon watches are plain C, into which only their own loops can jump. */
+static void check_watched(struct cli_module *module, const struct smi_splice *splice)
+{
+	const struct smi_code *segment = cli_module_segment(module, splice->start);
+
+	check_code(module,
+		   &(struct smi_code){ splice->start, splice->size,
+				       segment->bytes + (splice->start - segment->address), true });
+}
+
 void cli_module_check_references(struct cli_module *module)
 {
+	bool has_measured = false;
+
 	check_symbols(module);
-	for (size_t i = 0; i < module->offer.segment_count; i++) {
+	for (size_t i = 0; i < module->functions.count; i++) {
+		const struct cli_function *function = &module->functions.items[i];
+
+		if (!function->refusal && function->role)
+			check_watched(module, &function->splice);
+		has_measured |= !function->refusal && !function->role;
+	}
+	for (size_t i = 0; has_measured && i < module->offer.segment_count; i++) {
 		check_words(module, &module->segments[i]);
 		if (module->segments[i].executable)
-			smi_arch_find_references(module->segments, module->offer.segment_count, i,
-						 visit, module);
+			check_code(module, &module->segments[i]);
 	}
 }
