@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 
-selfmon, program, source = map(os.path.abspath, sys.argv[1:])
+selfmon, program, source = (os.path.abspath(path) for path in sys.argv[1:])
 compiler = os.environ.get("CC", "cc").split()
 run = [selfmon, "run", "-o", "out.json"]
 

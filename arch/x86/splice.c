@@ -92,7 +92,7 @@ static size_t count_prefixes(const struct selfmon_instruction *instruction)
 
 	while (count + 1 < instruction->size &&
 	       (instruction->bytes[count] >> 4 == 4 ||
-		memchr(prefixes, instruction->bytes[count], strlen(prefixes))))
+		memchr(prefixes, instruction->bytes[count], sizeof(prefixes) - 1)))
 		count++;
 	return count;
 }

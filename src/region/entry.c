@@ -321,7 +321,13 @@ void selfmon_region_add_items(uint64_t items)
 /* Whether the measuring functions are those of fast.c, which leave the vector registers alone. */
 SMI_ALWAYS_INLINE bool spares_vectors(const struct smi_recorder *recorder)
 {
+#ifdef __OPTIMIZE__
 	return recorder->armed && recorder->measure_begin != smi_begin_missed;
+#else
+	/* Without optimisation, Clang copies their structs with memcpy(). */
+	(void)recorder;
+	return false;
+#endif
 }
 
 /* Finds the node of a function that was last called from elsewhere, without the slow path's saving.

@@ -4,9 +4,11 @@
 # shellcheck source=tests/hook/common.sh
 . "$SELFMON_TEST_SRCDIR/tests/hook/common.sh"
 
-# What runs between the thunk and the saving of the vector registers may call nothing else.
-nm -u "$build_dir"/src/region/.libs/libfast_la-*.o >calls
-! grep -E ' U (mem|str|bcmp|__[a-z]+[sdt]f[0-9])' calls || fail "the fast path calls those"
+# An optimised fast path runs before the vector registers are saved, so it must not call libc.
+if [[ ${CFLAGS--O2} =~ -O[1-3s] ]]; then
+	nm -u "$build_dir/src/region/.libs/libfast_la-fast.o" >calls
+	! grep -E ' U (mem|str|bcmp|__[a-z]+[sdt]f[0-9])' calls || fail "the fast path calls those"
+fi
 
 cat >loops.c <<'END'
 #include <stdio.h>
