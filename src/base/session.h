@@ -16,7 +16,7 @@
 #define SMI_SESSION_NAME_BYTES 64
 
 enum smi_session_request {
-	SMI_WANT_MEMORY = 'M',   /* to record in; see region/shared.h */
+	SMI_WANT_MEMORY = 'M',   /* to record in; see region/records.h */
 	SMI_WANT_VIEW = 'V',     /* of another process's memory */
 	SMI_WANT_FUNCTIONS = 'F' /* to wrap */
 };

@@ -4,7 +4,7 @@
 #define SMI_REGION_COPY_H
 
 #include "region/progress.h"
-#include "region/region.h"
+#include "region/records.h"
 
 struct smi_copy {
 	struct selfmon_result *result;

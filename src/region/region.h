@@ -1,61 +1,41 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * All that the other folders use of regions: reading the records of another process.
- *
- * A process's records are its recorders and all that they point to. Any process has a beacon in its
- * data that leads to them. Under `selfmon run` they lie in slabs, which are memory that the command
- * shares with the process, and so outlive it.
+ * Regions around wrapped functions. A caller that knows its callee keeps values in any register
+ * that the callee leaves alone, so these calls preserve all vector and floating-point state.
  */
-#ifndef SMI_REGION_H
-#define SMI_REGION_H
+#ifndef SMI_REGION_REGION_H
+#define SMI_REGION_REGION_H
 
-#include <sys/types.h>
-
-#include <selfmon/result.h>
+#include <selfmon/region.h>
 
 #include "base/base.h"
+#include "region/records.h"
 
-#define SMI_BEACON_MAGIC "selfmon regions"
-
-/* The first three fields are the same in every version. */
-struct smi_beacon {
-	char magic[16];
-	const struct smi_beacon *self;
-	char version[16];
-	uint64_t layout;
-	/* This is NULL, or leads to a word that is NULL or the address of the records. */
-	void *anchor;
-};
-
-/* A library can read the records of one whose number is the same. */
-SMI_SHARED uint64_t smi_records_layout(void);
-
-/*
- * A process sends this after SMI_WANT_MEMORY. It gets a descriptor of so many bytes, maps it, and
- * sends the address as a uint64_t. The records begin at the start of its first slab.
- */
-struct smi_slab_request {
-	uint64_t layout, bytes;
-	uint64_t first; /* the address of its first slab, or 0 if this is it */
-};
-
-#define SMI_MAX_SLAB_BYTES (UINT64_C(8) << 30)
-
-/* The memory of another process. It may hold anything, and may change at any time. */
-struct smi_foreign {
-	/* Copies all of the bytes, or returns false. */
-	bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
-	void *context;
-	uint64_t records; /* their address */
-	pid_t pid;
-	uint64_t end_ns; /* CLOCK_MONOTONIC_RAW when the process was seen to end; 0 while it runs */
-	bool sums_only;  /* leaves out the threads' trees, bands, slowest calls and the trace */
+struct smi_wrapped {
+	struct selfmon_site site;
+	const char *name;
+	/* The library may call it too, so a call that finds the recorder held is no loss. */
+	bool serves_library;
 };
 
 /*
- * Makes a snapshot of another process, or its last report if it has ended. The calling process must
- * have no regions of its own. Fails with -ENODATA if the other has not recorded anything yet.
+ * Call this before the others. It needs no constructor to have run. It takes the return address
+ * that lies just below the caller's stack pointer during a wrapped call, or NULL if none does.
  */
-SMI_SHARED int smi_foreign_snapshot(struct selfmon_result **out, const struct smi_foreign *foreign);
+SMI_SHARED void smi_wrapped_prepare(const void *stacked_return);
+
+/*
+ * Begins a call whose caller has this stack pointer. Returns whether there is a call to end.
+ * Without a scope, the call is counted as dropped.
+ */
+SMI_SHARED bool smi_wrapped_begin(struct smi_wrapped *function, struct selfmon_scope *scope,
+				  uintptr_t stack);
+SMI_SHARED void smi_wrapped_end(struct selfmon_scope *scope, uintptr_t stack);
+
+/* Runs some work on a stack of its own, without signals, and charges it to no region. */
+SMI_SHARED void smi_wrapped_aside(void (*work)(void), uintptr_t stack);
+
+/* Runs a short function, whose own wrapped calls are ignored. */
+SMI_SHARED void smi_wrapped_run(void (*work)(void));
 
 #endif

@@ -9,7 +9,7 @@
 #include "base/session.h"
 #include "base/wiped.h"
 #include "region/progress.h"
-#include "region/region.h"
+#include "region/records.h"
 
 enum {
 	/* Raise this when the meaning of the records changes, but not their sizes. */
