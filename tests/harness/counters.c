@@ -33,6 +33,9 @@ TEST(each_thread_has_its_own_faults)
 {
 	const struct selfmon_result *result;
 
+#ifdef __SANITIZE_THREAD__
+	skip_because("the thread sanitizer takes faults of its own in a new thread's history");
+#endif
 	need_event("page-faults");
 	ONLY(faulting);
 	result = run_benchmarks(OPTS(BRIEFLY, .events = "page-faults"));
