@@ -20,9 +20,6 @@ struct smi_link {
 extern const char smi_arch_thunk[] __attribute__((visibility("hidden")));
 extern const char smi_arch_thunk_return[] __attribute__((visibility("hidden")));
 
-/* That address if a call leaves it on the stack, and otherwise NULL. */
-extern const void *const smi_arch_stacked_return;
-
 /* Returns why this process cannot have its functions wrapped, as an errno value, or 0. */
 int smi_arch_thunk_obstacle(void);
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "arch/thunk.h"
 
-const void *const smi_arch_stacked_return = NULL;
-
 int smi_arch_thunk_obstacle(void)
 {
 	return 0;

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 
-const void *const smi_arch_stacked_return = smi_arch_thunk_return;
-
 /* A stub imitates a call that it has moved with a push and a jump, which a shadow stack forbids. */
 int smi_arch_thunk_obstacle(void)
 {

@@ -145,7 +145,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **var
 		obstacle = smi_hook_map_frames();
 	if (!obstacle)
 		obstacle = pthread_key_create(&ending, count_round);
-	smi_wrapped_prepare(smi_arch_stacked_return);
+	smi_wrapped_prepare();
 	smi_wrapped_run(smi_hook_scan);
 	has_started = true;
 }

@@ -8,7 +8,6 @@
 #include <sys/auxv.h>
 
 #include "region/progress.h"
-#include "region/wrapped.h"
 
 enum {
 	/* The variables of this many open calls are looked at, from the innermost outwards. */
@@ -33,28 +32,15 @@ static uintptr_t depth_of(const struct smi_recorder *recorder, uintptr_t frame)
 }
 
 /* The kernel does the comparing, as the memory may have been unmapped. No thread is woken. */
-static bool has_lost(const void *place, const void *pointer)
+bool smi_scope_is_gone(const struct selfmon_scope *scope, const struct smi_node *node)
 {
 	SMI_KEEP_ERRNO;
 	uint32_t expected;
 
-	memcpy(&expected, (const void *)&pointer, sizeof(expected));
-	return syscall(SYS_futex, place, FUTEX_CMP_REQUEUE_PRIVATE, 0, NULL, &expected, expected) <
+	memcpy(&expected, (const void *)&node, sizeof(expected));
+	return syscall(SYS_futex, scope, FUTEX_CMP_REQUEUE_PRIVATE, 0, NULL, &expected, expected) <
 		       0 &&
 	       (errno == EAGAIN || errno == EFAULT);
-}
-
-bool smi_scope_is_gone(const struct selfmon_scope *scope, const struct smi_node *node)
-{
-	return has_lost(scope, node);
-}
-
-/* A wrapped function has no caller, and no variable on the stack. It may have a return address. */
-static bool is_overwritten(const struct smi_node *node)
-{
-	if (!node->caller && smi_wrapped_return)
-		return has_lost((void **)node->frame - 1, smi_wrapped_return);
-	return has_lost(node->scope, node);
 }
 
 /* Two calls whose variables lie in coroutines nest only if one function has both. */
@@ -96,7 +82,7 @@ static struct smi_node *find_gone(const struct smi_recorder *recorder,
 			gone = node;
 		} else if (probes && node->frame != SMI_NO_FRAME) {
 			probes--;
-			gone = is_overwritten(node) ? node : gone;
+			gone = smi_scope_is_gone(node->scope, node) ? node : gone;
 		} else if (!probes && node->frame != request->frame) {
 			break;
 		}

@@ -17,11 +17,8 @@ struct smi_wrapped {
 	bool serves_library;
 };
 
-/*
- * Call this before the others. It needs no constructor to have run. It takes the return address
- * that lies just below the caller's stack pointer during a wrapped call, or NULL if none does.
- */
-SMI_SHARED void smi_wrapped_prepare(const void *stacked_return);
+/* Call this before the others. It needs no constructor to have run. */
+SMI_SHARED void smi_wrapped_prepare(void);
 
 /*
  * Begins a call whose caller has this stack pointer. Returns whether there is a call to end.

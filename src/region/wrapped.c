@@ -3,11 +3,9 @@
 #include "region/wrapped.h"
 
 bool smi_has_wrapped;
-const void *smi_wrapped_return;
 
-void smi_wrapped_prepare(const void *stacked_return)
+void smi_wrapped_prepare(void)
 {
-	smi_wrapped_return = stacked_return;
 	smi_arch_measure_vectors();
 	smi_has_wrapped = true;
 }

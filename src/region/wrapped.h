@@ -11,7 +11,6 @@
 #include "region/region.h"
 
 extern bool smi_has_wrapped __attribute__((visibility("hidden")));
-extern const void *smi_wrapped_return __attribute__((visibility("hidden")));
 
 #define SMI_KEEPING_VECTORS(function, a, b, c, d)                                                  \
 	smi_arch_call_keeping_vectors(a, b, c, d, (void (*)(void))(function))
