@@ -183,3 +183,17 @@ void smi_arch_find_references(const struct smi_code *segments, size_t count,
 			visit(context, SMI_BY_ADDRESS, at, address_taken(word, at));
 	}
 }
+
+/* Compilers strip the signature from a return address that they hand out, with xpaclri or xpaci. */
+bool smi_arch_reads_return_address(const struct smi_code *function, smi_frame_test *is_frame,
+				   void *context)
+{
+	(void)is_frame, (void)context;
+	for (uint64_t at = 0; at + 4 <= function->size; at += 4) {
+		uint32_t word = word_at(function, function->address + at);
+
+		if (word == 0xd50320ff || (word & ~31U) == 0xdac143e0)
+			return true;
+	}
+	return false;
+}

@@ -16,3 +16,10 @@ void smi_arch_find_references(const struct smi_code *segments, size_t count,
 {
 	(void)segments, (void)count, (void)code, (void)visit, (void)context;
 }
+
+bool smi_arch_reads_return_address(const struct smi_code *function, smi_frame_test *is_frame,
+				   void *context)
+{
+	(void)function, (void)is_frame, (void)context;
+	return false;
+}

@@ -73,7 +73,7 @@ int smi_machine_reread_maps(struct selfmon_machine *machine);
  * lasts as long as the family.
  */
 SMI_SHARED int smi_machine_module(struct selfmon_machine *machine, uint64_t address,
-				  const struct smi_image **image);
+				  struct smi_image **image);
 
 /* The rest need the lock. */
 

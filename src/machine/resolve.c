@@ -205,8 +205,7 @@ int selfmon_machine_set_vmlinux(struct selfmon_machine *machine, const char *pat
 	return result;
 }
 
-int smi_machine_module(struct selfmon_machine *machine, uint64_t address,
-		       const struct smi_image **image)
+int smi_machine_module(struct selfmon_machine *machine, uint64_t address, struct smi_image **image)
 {
 	const struct smi_symbols *table;
 	struct smi_mapping *mapping;

@@ -174,6 +174,16 @@ TEST(a_backtrace_passes_through)
 	assert_calls(NULL, "w_trace", 1);
 }
 
+TEST(a_function_that_reads_its_return_address_is_left_alone)
+{
+	wrap("-f 'w_*'" SUBJECT "plugin $BUILT/.libs/hook-plugin.so");
+	assert_calls(NULL, "w_zero", 9);
+	assert_contains(last->errors, "looks at its return address:\n");
+	assert_contains(last->errors, "  w_caller\n");
+	assert_contains(last->errors, "  w_caller_of_large_frame\n");
+	assert_contains(last->errors, "  w_caller_of_varying_frame");
+}
+
 TEST(a_later_library_is_wrapped_before_its_constructor_each_time)
 {
 	wrap("-f '*@hook-plugin'" SUBJECT "plugin $BUILT/.libs/hook-plugin.so");

@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the functions of a module that are to be wrapped, and leaves out what is known not to work.
- */
+/* Finds the functions of a module that are to be wrapped, and leaves out what cannot work. */
 #include <fnmatch.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/run/module.h"
 
-#define GLOBS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define MINDS_CALLER "it returns twice or elsewhere, or looks at its return address"
 
-static bool is_among(const char *name, const char *const *globs)
+bool cli_is_among(const char *name, const char *const *globs)
 {
 	for (; *globs; globs++)
 		if (!fnmatch(*globs, name, 0))
@@ -17,31 +16,20 @@ static bool is_among(const char *name, const char *const *globs)
 	return false;
 }
 
-bool cli_minds_return_address(const char *name)
-{
-	return is_among(name + strspn(name, "_"),
-			GLOBS("setjmp", "sigsetjmp", "vfork", "clone", "clone3", "syscall",
-			      "getcontext", "setcontext", "swapcontext", "dlopen", "dlmopen",
-			      "dlsym", "dlvsym", "dl_iterate_phdr", "libc_dlopen_mode", "mcount",
-			      "fentry__", "dl_mcount_wrapper*", "Unwind_RaiseException",
-			      "Unwind_Resume*", "Unwind_ForcedUnwind", "Unwind_Backtrace",
-			      "uw_init_context*", "unw_getcontext"));
-}
-
 static const char *refusal_of(const struct smi_symbol *symbol, const char *name)
 {
 	if (symbol->resolver)
 		return "it only chooses among other functions; name those";
-	if (is_among(name, GLOBS("*.cold", "*.cold.*")))
+	if (cli_is_among(name, CLI_GLOBS("*.cold", "*.cold.*")))
 		return "it is a part of another function";
-	if (is_among(name, GLOBS("_start", "__restore_rt", "__start_context", "thread_start",
-				 "__morestack*", "__x86_*_thunk*", "OUTLINED_FUNCTION_*",
-				 "*_fcontext", "__*_veneer")))
+	if (cli_is_among(name, CLI_GLOBS("_start", "__restore_rt", "__start_context",
+					 "thread_start", "__morestack*", "__x86_*_thunk*",
+					 "OUTLINED_FUNCTION_*", "*_fcontext", "__*_veneer")))
 		return "it is not called as functions are";
-	if (is_among(name, GLOBS("pthread_sigmask", "sigfillset", "sigdelset")))
+	if (cli_is_among(name, CLI_GLOBS("pthread_sigmask", "sigfillset", "sigdelset")))
 		return "selfmon needs it to keep its own calls out";
 	if (cli_minds_return_address(name))
-		return "it returns twice or elsewhere, or looks at its return address";
+		return MINDS_CALLER;
 	return symbol->size ? NULL : "its symbol has no size";
 }
 
@@ -163,6 +151,9 @@ static void check(struct cli_module *module)
 		cli_refuse(function, refusal);
 		if (!function->refusal)
 			function->refusal = try_splice(module, &function->splice);
+		if (!function->refusal && !function->role &&
+		    cli_reads_return_address(module, function->splice.start))
+			function->refusal = MINDS_CALLER;
 	}
 	if (!refusal)
 		cli_module_check_references(module);

@@ -18,7 +18,7 @@ struct cli_function {
 struct cli_module {
 	struct selfmon_machine *machine;
 	struct smi_module_offer offer;
-	const struct smi_image *image;
+	struct smi_image *image;
 	const char *name;
 	struct smi_code segments[SMI_MAX_SEGMENTS];
 	SMI_ARRAY(struct cli_function) functions; /* in the order of their addresses */
@@ -31,6 +31,12 @@ static inline const struct smi_code *cli_module_segment(const struct cli_module 
 	return smi_code_at(module->segments, module->offer.segment_count, address);
 }
 
+static inline const struct smi_symbol *cli_module_symbol(const struct cli_module *module,
+							 uint64_t address)
+{
+	return smi_symbols_find(&module->image->symbols, address - module->offer.bias);
+}
+
 static inline void cli_refuse(struct cli_function *function, const char *reason)
 {
 	function->refusal = function->refusal ? function->refusal : reason;
@@ -39,14 +45,17 @@ static inline void cli_refuse(struct cli_function *function, const char *reason)
 /* choose.c. Lists the functions that match, and refuses those that cannot be spliced. */
 int cli_module_choose(struct cli_module *module, cli_patterns *patterns);
 
-/* Whether the function of this name depends on where it returns to. */
+#define CLI_GLOBS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+bool cli_is_among(const char *name, const char *const *globs);
+
+/* callers.c. Whether a function depends on where it returns to, by its name or by its code. */
 bool cli_minds_return_address(const char *name);
+bool cli_reads_return_address(struct cli_module *module, uint64_t start);
 
 /* references.c. Refuses the functions whose first instructions are reached by more than calls. */
 void cli_module_check_references(struct cli_module *module);
 
-/* stubs.c. Takes the conversation of hook/hook.h from step 2 on. Returns false if that broke off.
- */
+/* stubs.c. Takes the conversation of hook/hook.h from step 2 on. Returns false if it broke. */
 bool cli_module_send(struct cli_module *module, int socket);
 
 #endif

@@ -34,16 +34,11 @@ static bool holds(const struct cli_function *function, uint64_t address)
 	return address - function->splice.start < function->splice.size;
 }
 
-static const struct smi_symbol *symbol_at(const struct cli_module *module, uint64_t address)
-{
-	return smi_symbols_find(&module->image->symbols, address - module->offer.bias);
-}
-
 /* Whether an address is in a function, or in the part of it that the compiler has moved away. */
 static bool owns(const struct cli_module *module, const struct cli_function *function,
 		 uint64_t address)
 {
-	const struct smi_symbol *symbol = symbol_at(module, address);
+	const struct smi_symbol *symbol = cli_module_symbol(module, address);
 	const char *name = symbol ? smi_symbol_name(&module->image->symbols, symbol) : "";
 	size_t length = function->linkage_name ? strlen(function->linkage_name) : 0;
 
@@ -56,7 +51,7 @@ static bool owns(const struct cli_module *module, const struct cli_function *fun
 static bool is_branch(const struct cli_module *module, uint64_t from, uint64_t to)
 {
 	const struct smi_code *code = cli_module_segment(module, from);
-	const struct smi_symbol *symbol = symbol_at(module, from);
+	const struct smi_symbol *symbol = cli_module_symbol(module, from);
 	uint64_t at = from - smi_least(from - code->address, RUN_UP_BYTES);
 	struct selfmon_instruction batch[32];
 	char target[24];
@@ -91,7 +86,7 @@ static bool is_moved_instruction(const struct smi_splice *splice, uint64_t addre
 }
 
 /* The function that a tail call reaches would take the thunk for its caller. */
-static void check_tail_call(const struct cli_module *module, uint64_t from, uint64_t to)
+static void check_tail_call(struct cli_module *module, uint64_t from, uint64_t to)
 {
 	struct cli_function *function = function_before(module, from);
 	struct selfmon_location location;
@@ -100,13 +95,15 @@ static void check_tail_call(const struct cli_module *module, uint64_t from, uint
 	    cli_module_segment(module, to) &&
 	    !selfmon_machine_resolve(module->machine, to, &location) &&
 	    location.naming == SELFMON_NAMED && !location.symbol_offset &&
-	    cli_minds_return_address(location.linkage_name) && is_branch(module, from, to))
+	    (cli_minds_return_address(location.linkage_name) ||
+	     cli_reads_return_address(module, to)) &&
+	    is_branch(module, from, to))
 		function->refusal = "it ends by jumping to a function that looks at its caller";
 }
 
 static void visit(void *context, enum smi_reference_kind kind, uint64_t from, uint64_t to)
 {
-	const struct cli_module *module = context;
+	struct cli_module *module = context;
 	struct cli_function *function = function_before(module, to);
 
 	if (kind == SMI_BY_JUMP)
