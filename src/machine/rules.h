@@ -24,7 +24,7 @@ struct smi_rule {
 };
 
 /* The rule at an address as linked, or NULL. */
-SMI_SHARED const struct smi_rule *smi_image_rule(struct smi_image *image, uint64_t address);
+const struct smi_rule *smi_image_rule(struct smi_image *image, uint64_t address);
 
 /* One frame's registers, and the copy of the stack. */
 struct smi_frame {

@@ -146,8 +146,13 @@ void smi_detach_inside(struct smi_recorder *recorder, const struct smi_node *nod
 
 	smi_totals_update(recorder);
 	while (recorder->at != node) {
-		struct smi_progress *call = detach(recorder, recorder->at);
+		struct smi_progress *call = NULL;
 
+		/* A jump has left the end of a skipped call, which does not hold the recorder. */
+		if (smi_state_of(recorder->at) == SMI_CLOSED)
+			recorder->at = recorder->at->parent;
+		else
+			call = detach(recorder, recorder->at);
 		if (inner && together)
 			inner->outer = call;
 		inner = call;

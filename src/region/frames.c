@@ -129,6 +129,9 @@ static void repair(struct smi_recorder *recorder)
 	struct smi_node *plain = recorder->root, *in_task = recorder->tasks;
 
 	for (struct smi_node *node = recorder->root; node; node = node->rest->next) {
+		/* A quiet call steps only the node's own number, and does so before it closes. */
+		if (node->steps % 2 && !(node->rest->steps % 2))
+			smi_set_state(node, SMI_CLOSED);
 		make_even(&node->steps);
 		make_even(&node->rest->steps);
 		if (smi_state_of(node) == SMI_CLOSED)

@@ -112,6 +112,33 @@ REGION_TEST(a_frame_that_grows_is_not_gone, "none")
 	assert_calls("outer/inner", 2, 0);
 }
 
+/* Leaves an end by a jump, where its call has been counted but is still the innermost one. */
+static NOINLINE void end_halfway(bool skipped)
+{
+	SELFMON_REGION("halfway");
+	struct smi_node *node = smi_innermost(smi_recorder);
+
+	if (skipped) {
+		smi_set_state(node, SMI_CLOSED);
+		node->skipped++;
+	} else {
+		smi_hold(smi_recorder, node, (uintptr_t)__builtin_frame_address(0));
+		node->steps++;
+	}
+	siglongjmp(escape, 1);
+}
+
+REGION_TEST(a_call_whose_end_was_left_is_not_also_abandoned, "none")
+{
+	SELFMON_BEGIN("main");
+	for (volatile int i = 0; i < 4; i++)
+		if (!sigsetjmp(escape, 0))
+			end_halfway(i % 2);
+	SELFMON_END("main");
+	assert_int_equal(snapshot()->tree.count, 2);
+	assert_calls("main/halfway", 4, 0);
+}
+
 static volatile sig_atomic_t jumps;
 
 static void jump(int signal)

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A wrapped function returns to the thunk, so one that looks at its caller cannot be wrapped. */
-#include <dwarf.h>
-
 #include "cli/run/module.h"
-#include "machine/rules.h"
 
 bool cli_minds_return_address(const char *name)
 {
@@ -20,11 +17,8 @@ bool cli_minds_return_address(const char *name)
 static bool is_frame(void *context, uint64_t at, unsigned column, int64_t offset)
 {
 	const struct cli_module *module = context;
-	const struct smi_rule *rule = smi_image_rule(module->image, at - module->offer.bias);
-	const Dwarf_Op *op = rule ? &rule->operations[rule->frame_address.first] : NULL;
 
-	return op && rule->frame_address.count == 1 && op->atom == DW_OP_bregx &&
-	       op->number == column && (int64_t)op->number2 == offset;
+	return smi_image_frame_is(module->image, at - module->offer.bias, column, offset);
 }
 
 /* Before 2.34, glibc's allocator reads its return address, but only for its debugging hooks. */
