@@ -155,7 +155,8 @@ SELFMON_INLINED_ void selfmon_scope_leave_(struct selfmon_scope *const *scope)
 		SELFMON_BOUND_(selfmon_scope_end)(*scope);
 }
 
-/* These take the site of a literal or else NULL, and items that are a constant 0 if there are none.
+/*
+ * These take the site of a literal or else NULL, and items that are a constant 0 if there are none.
  */
 SELFMON_INLINED_ struct selfmon_scope *selfmon_enter_(struct selfmon_site *site,
 						      struct selfmon_scope *scope, const void *top,

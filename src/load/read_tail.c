@@ -93,7 +93,8 @@ static void split_off(struct selfmon_result *result, struct selfmon_result_regio
 	rest->calls--;
 }
 
-/* With too few calls for a tail, the slowest calls are all that a larger tail could take from here.
+/*
+ * With too few calls for a tail, the slowest calls are all that a larger tail could take from here.
  */
 int smi_bands_of_slowest(struct selfmon_result *result, struct selfmon_result_region *region)
 {

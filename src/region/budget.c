@@ -14,7 +14,8 @@
 enum {
 	EXACT_CALLS = 1000, /* the first calls of a region are always measured */
 	MAX_PERIOD = 4096,
-	/* A review is due after this many measured calls, and more with many regions; or this time.
+	/*
+	 * A review is due after this many measured calls, and more with many regions; or this time.
 	 */
 	REVIEW_CALLS = 128,
 	REVIEW_CALLS_PER_NODE = 16,

@@ -70,7 +70,8 @@ static void estimate_self(struct selfmon_result_measure *own, const struct child
 					   (double)own->sum);
 }
 
-/* This works from the leaves up, so that the cost of nested calls is known before their parent's.
+/*
+ * This works from the leaves up, so that the cost of nested calls is known before their parent's.
  */
 static void add_costs(const struct smi_copy *copy, struct selfmon_result_tree *tree,
 		      const struct smi_share *shares, size_t event, struct children *children)

@@ -147,12 +147,16 @@ static void measure(struct smi_recorder *recorder, enum smi_way way)
 	size_t slots = smi_config.slots;
 	struct smi_samples *samples = recorder->samples;
 	struct smi_node *outer;
+	uint32_t id;
 
 	recorder->way = way;
 	smi_arm(recorder);
 	for (int i = 0; i < (way == SMI_SLOW ? 1 : WARM_UP); i++)
 		run_round(recorder->plan, way);
-	outer = smi_node_find(recorder, recorder->calibration, SMI_LOAD(outer_site.id),
+	id = SMI_LOAD(outer_site.id);
+	if (!id)
+		return;
+	outer = smi_node_find(recorder, recorder->calibration, id,
 			      &(struct smi_given){ .hash = SMI_LOAD(outer_site.hash) });
 	if (!outer || !outer->rest->next)
 		return;

@@ -30,7 +30,8 @@ static bool matches(const struct smi_progress *call, const struct selfmon_scope 
 		smi_name_is(call->node->rest->name, name->text, name->length));
 }
 
-/* Takes the latest such call out of the table. Without a name, any at the scope's address will do.
+/*
+ * Takes the latest such call out of the table. Without a name, any at the scope's address will do.
  */
 static struct smi_progress *take(struct smi_recorder *recorder, const struct selfmon_scope *scope,
 				 const struct smi_given *name)

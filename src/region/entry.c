@@ -330,7 +330,8 @@ SMI_ALWAYS_INLINE bool spares_vectors(const struct smi_recorder *recorder)
 #endif
 }
 
-/* Finds the node of a function that was last called from elsewhere, without the slow path's saving.
+/*
+ * Finds the node of a function that was last called from elsewhere, without the slow path's saving.
  */
 static SMI_NOINLINE struct smi_node *find_again(struct smi_recorder *recorder,
 						struct smi_node *parent,

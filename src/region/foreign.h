@@ -20,7 +20,8 @@ struct smi_visitor {
 	size_t budget;                /* of bytes that may still be copied */
 	bool damaged;                 /* something could not be read, or made no sense */
 
-	/* These are about the recorder that is being copied. Its memory is used again for the next.
+	/*
+	 * These are about the recorder that is being copied. Its memory is used again for the next.
 	 */
 	struct smi_block *blocks, *block;
 	size_t used; /* of that block */

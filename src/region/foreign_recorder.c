@@ -132,7 +132,8 @@ static void check_rest(struct smi_visitor *visitor, struct smi_node_rest *rest)
 	}
 }
 
-/* Copies the node at an address, and moves that on to the next. A parent comes before its children.
+/*
+ * Copies the node at an address, and moves that on to the next. A parent comes before its children.
  */
 static struct smi_node *copy_node(struct smi_visitor *visitor, const struct smi_node **address)
 {

@@ -98,7 +98,8 @@ static int write_report(struct smi_recorders *process, const char *path, enum sm
 	return error;
 }
 
-/* A report goes on without the lock if this thread has it. The last does so if any holder is stuck.
+/*
+ * A report goes on without the lock if this thread has it. The last does so if any holder is stuck.
  */
 static bool lock_output(pthread_mutex_t *lock, enum smi_occasion occasion, bool was_reporting)
 {

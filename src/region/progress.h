@@ -44,7 +44,8 @@ struct smi_progress {
 	uint64_t quiet_ns, quiet_nested; /* of quiet spans, which are not in the parts yet */
 	uint32_t slow, foreign;          /* it began on the slow path; on another thread */
 	struct smi_part {
-		/* Detaching subtracts the recorder's totals from this, and the end adds them again.
+		/*
+		 * Detaching subtracts the recorder's totals from this, and the end adds them again.
 		 */
 		struct smi_total total;
 		uint64_t nested;

@@ -28,7 +28,8 @@
 	struct smi_recorder *recorder, struct smi_node *node,                                      \
 		__attribute__((unused)) struct smi_plan *plan
 
-/* These release the recorder. An end is for the innermost node, unless the recorder wants another.
+/*
+ * These release the recorder. An end is for the innermost node, unless the recorder wants another.
  */
 typedef struct selfmon_scope *smi_begin_function(SMI_BEGIN_PARAMETERS);
 typedef void smi_end_function(SMI_END_PARAMETERS);
@@ -372,7 +373,8 @@ bool smi_scope_is_gone(const struct selfmon_scope *scope, const struct smi_node 
  */
 void smi_leave_gone_frames(struct smi_recorder *recorder, const struct smi_request *request,
 			   bool thorough);
-/* Takes over a recorder whose holder was left by longjmp. Returns false if it may still be there.
+/*
+ * Takes over a recorder whose holder was left by longjmp. Returns false if it may still be there.
  */
 bool smi_recover(struct smi_recorder *recorder, uintptr_t frame);
 

@@ -113,7 +113,8 @@ static const struct smi_recorder *next_recorder(struct snapshot *snapshot,
 	return snapshot->copy.recorder ? snapshot->copy.recorder->next : process->first;
 }
 
-/* Moves on to the next recorder. The lock is held only for this, and nothing is allocated under it.
+/*
+ * Moves on to the next recorder. The lock is held only for this, and nothing is allocated under it.
  */
 static bool take_facts(struct snapshot *snapshot, struct smi_recorders *process)
 {

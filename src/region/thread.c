@@ -48,7 +48,8 @@ static void retire(void)
 {
 	SMI_UNINTERRUPTED;
 	struct smi_recorders *process = smi_recorders(false);
-	/* Nothing in the library can still be running, so this takes over whatever a jump has left.
+	/*
+	 * Nothing in the library can still be running, so this takes over whatever a jump has left.
 	 */
 	struct smi_recorder *recorder = smi_acquire(smi_stack_top(), SMI_ATTACH_NEVER);
 

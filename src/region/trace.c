@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The trace is one array of calls for the whole process. To keep the last calls, it wraps around.
+/*
+ * The trace is one array of calls for the whole process. To keep the last calls, it wraps around.
  */
 #include "region/recorder.h"
 

@@ -75,7 +75,8 @@ static int flatten_tree(struct flattener *flattener, struct selfmon_result_tree 
 	return smi_result_check(result);
 }
 
-/* places has an element for each row: 1 + the index of its part. It is all zero before and after.
+/*
+ * places has an element for each row: 1 + the index of its part. It is all zero before and after.
  */
 static void flatten_parts(const struct flattener *flattener, struct selfmon_result_process *process,
 			  size_t regions, size_t *places)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The imbalance between the processes of a merged result, between their hosts, and between threads.
+/*
+ * The imbalance between the processes of a merged result, between their hosts, and between threads.
  */
 #include <math.h>
 

@@ -71,7 +71,8 @@ static void add_argument(const struct trace *trace, size_t index, uint64_t value
 	}
 }
 
-/* The slices of a thread have to nest, so an async call is a pair of events on a track of its own.
+/*
+ * The slices of a thread have to nest, so an async call is a pair of events on a track of its own.
  */
 static void begin_call(struct smi_writer *writer, const struct selfmon_result_call *call,
 		       const char *phase, double time_ns)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* A program with regions that ends in the way that its argument names. ending.sh checks the report.
+/*
+ * A program with regions that ends in the way that its argument names. ending.sh checks the report.
  */
 #include <fcntl.h>
 #include <pthread.h>

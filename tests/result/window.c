@@ -171,7 +171,8 @@ TEST(window_drops_a_multiplexed_estimate_that_the_past_would_decide)
 	estimate(was, CYCLES, SELFMON_MULTIPLEXED, 20000);
 	estimate(is, CYCLES, SELFMON_MULTIPLEXED, 20200);
 	assert_near(selfmon_measure_total(&subtract()->measures[CYCLES]), 200);
-	/* Counted for a quarter of the window, the truth is 400, but the estimate grows by 6,933.
+	/*
+	 * Counted for a quarter of the window, the truth is 400, but the estimate grows by 6,933.
 	 */
 	estimate(is, CYCLES, SELFMON_MULTIPLEXED, 26933);
 	assert_int_equal(subtract()->measures[CYCLES].status, SELFMON_NOT_COUNTED);
