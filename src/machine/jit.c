@@ -109,12 +109,14 @@ static int load(struct smi_jit *jit, int fd, pid_t pid, struct smi_hashmap *pool
 int smi_jit_update(struct smi_jit *jit, pid_t pid, struct smi_hashmap *pool)
 {
 	uint64_t epoch = smi_recheck_epoch(&jit->recheck);
+	uint64_t meter;
 	struct stat info;
 	int fd, result = 0;
 
 	if (!pid || jit->checked == epoch || !smi_recheck_can_reread(&jit->recheck))
 		return 0;
 	jit->checked = epoch;
+	meter = smi_recheck_meter();
 	if (!jit->known)
 		learn(jit, pid);
 	fd = open_file(jit, pid, &info);
@@ -124,6 +126,6 @@ int smi_jit_update(struct smi_jit *jit, pid_t pid, struct smi_hashmap *pool)
 		jit->identity = info;
 		close(fd);
 	}
-	smi_recheck_charge(&jit->recheck);
+	smi_recheck_charge(&jit->recheck, meter);
 	return result;
 }

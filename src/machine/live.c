@@ -129,12 +129,14 @@ struct smi_mapping *smi_live_check(struct selfmon_machine *machine, uint64_t add
 		same = 0;
 	if (!same || (same < 0 && machine->reread_epoch != machine->recheck.epoch &&
 		      smi_recheck_can_reread(&machine->recheck))) {
+		uint64_t meter = smi_recheck_meter();
+
 		/*
 		 * After the exec of a set-user-ID program, the old mappings would give false names.
 		 */
 		if (smi_live_reread(machine) == -EACCES)
 			machine->mappings.count = 0;
-		smi_recheck_charge(&machine->recheck);
+		smi_recheck_charge(&machine->recheck, meter);
 		machine->recheck.epoch = machine->reread_epoch = machine->recheck.last_ns;
 		mapping = smi_mappings_find(&machine->mappings, address);
 	}

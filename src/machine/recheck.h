@@ -47,14 +47,20 @@ static inline bool smi_recheck_can_reread(const struct smi_recheck *recheck)
 	return recheck->paid_until_ns < recheck->last_ns + SMI_CREDIT_NS;
 }
 
-static inline void smi_recheck_charge(struct smi_recheck *recheck)
+/* A read is charged by CPU time, so that being preempted in one does not put off the next. */
+static inline uint64_t smi_recheck_meter(void)
+{
+	return smi_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static inline void smi_recheck_charge(struct smi_recheck *recheck, uint64_t meter_before)
 {
 	uint64_t began = recheck->last_ns;
 
 	smi_recheck_resume(recheck);
 	if (recheck->paid_until_ns < began)
 		recheck->paid_until_ns = began;
-	recheck->paid_until_ns += 10 * (recheck->last_ns - began);
+	recheck->paid_until_ns += 10 * (smi_recheck_meter() - meter_before);
 }
 
 #endif

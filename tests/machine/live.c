@@ -71,6 +71,19 @@ TEST(live_follows_dlopen_and_dlclose)
 	swap_libraries(true, "b.so");
 }
 
+TEST(live_does_not_put_off_a_check_for_time_spent_off_the_cpu)
+{
+	struct smi_recheck recheck = { 0 };
+	uint64_t meter = smi_recheck_meter();
+
+	smi_recheck_epoch(&recheck);
+	usleep(50000);
+	smi_recheck_charge(&recheck, meter);
+	assert_true(smi_recheck_can_reread(&recheck));
+	smi_recheck_charge(&recheck, smi_recheck_meter() - 10ULL * SMI_CREDIT_NS);
+	assert_false(smi_recheck_can_reread(&recheck));
+}
+
 TEST(live_follows_a_library_that_is_rebuilt_in_place)
 {
 	swap_libraries(false, "a.so");
