@@ -5,6 +5,7 @@
 
 #include "region/progress.h"
 #include "region/records.h"
+#include "region/store.h"
 
 struct smi_copy {
 	struct selfmon_result *result;

@@ -2,7 +2,7 @@
 /* Measures the library's own cost in each thread, by running empty regions as a program would. */
 #include <math.h>
 
-#include "region/recorder.h"
+#include "region/store.h"
 
 enum {
 	NESTED = 4,

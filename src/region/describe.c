@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "region/recorder.h"
+#include "region/store.h"
 
 #define COPY(array, text) snprintf(array, sizeof(array), "%s", smi_or_empty(text))
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "region/output.h"
+#include "region/store.h"
 
 /* No more than this is copied from a process, whatever its records claim. */
 #define BUDGET_BYTES ((size_t)3 << 30)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A recorder's memory. It comes in chunks, and is kept until the library is unloaded. */
 #include "base/wiped.h"
-#include "region/recorder.h"
+#include "region/store.h"
 
 enum {
 	LINE_BYTES = 64,

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/unload.h"
-#include "region/recorder.h"
+#include "region/store.h"
 #include "write/write.h"
 
 enum {

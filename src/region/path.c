@@ -14,7 +14,7 @@
 
 #include "base/clock.h"
 #include "region/output.h"
-#include "region/recorder.h"
+#include "region/store.h"
 #include "write/write.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/unload.h"
 #include "region/output.h"
-#include "region/recorder.h"
+#include "region/store.h"
 #include "write/write.h"
 
 static struct timespec after(clockid_t clock, uint64_t wait_ns)

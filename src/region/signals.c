@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/unload.h"
 #include "region/output.h"
-#include "region/recorder.h"
+#include "region/store.h"
 
 enum {
 	/* Start-up code has this long to find the signals at their default. */

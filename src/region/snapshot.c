@@ -8,6 +8,7 @@
 #include "event/event.h"
 #include "region/copy.h"
 #include "region/output.h"
+#include "region/store.h"
 #include "result/result.h"
 #include "write/write.h"
 

@@ -10,6 +10,7 @@
 #include "base/wiped.h"
 #include "region/progress.h"
 #include "region/records.h"
+#include "region/store.h"
 
 enum {
 	/* Raise this when the meaning of the records changes, but not their sizes. */

@@ -5,6 +5,7 @@
 
 #include "region/output.h"
 #include "region/progress.h"
+#include "region/store.h"
 
 enum {
 	/* Once this many threads have ended, a new thread reuses the recorder of an old one. */

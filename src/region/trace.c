@@ -2,7 +2,7 @@
 /*
  * The trace is one array of calls for the whole process. To keep the last calls, it wraps around.
  */
-#include "region/recorder.h"
+#include "region/store.h"
 
 enum {
 	/* A thread takes this many entries at once, so that threads seldom meet. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Finding and making the nodes of a recorder. */
 #include "region/progress.h"
+#include "region/store.h"
 
 enum {
 	STACK_BYTES = 3 << 10

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "region/recorder.h"
 #include "region/region.h"
+#include "region/store.h"
 #include "tests/region/fixture.h"
 
 static struct smi_foreign foreign;
