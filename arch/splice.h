@@ -65,8 +65,11 @@ void smi_arch_find_references(const struct smi_code *segments, size_t count,
 			      const struct smi_code *code, smi_reference_visitor *visit,
 			      void *context);
 
-/* Whether the frame address at an instruction is the register of a DWARF number plus an offset. */
-typedef bool smi_frame_test(void *context, uint64_t at, unsigned column, int64_t offset);
+/*
+ * Whether the frame address at an instruction is the register of a DWARF number plus an offset.
+ * The answer is negative if the instruction has no unwind rules.
+ */
+typedef int smi_frame_test(void *context, uint64_t at, unsigned column, int64_t offset);
 
 /* Whether a function has what compilers make of __builtin_return_address(0). */
 bool smi_arch_reads_return_address(const struct smi_code *function, smi_frame_test *is_frame,

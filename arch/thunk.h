@@ -25,12 +25,13 @@ int smi_arch_thunk_obstacle(void);
 
 /*
  * The thunk calls these, which must not touch vector registers. A record starts with the address at
- * which its function resumes. stack is the caller's stack pointer. If the first returns NULL, the
- * thunk jumps to the function and does not see it return.
+ * which its function resumes. stack is the caller's stack pointer. The first returns the address of
+ * the call's link. If it returns 0, the thunk jumps to the function and does not see it return. If
+ * it returns the negated address of a link, the thunk first puts back what that link holds.
  */
 struct smi_hooked;
-struct smi_link *smi_hook_enter(struct smi_hooked *function, uintptr_t stack,
-				const void *return_address, struct smi_link *saved);
+intptr_t smi_hook_enter(struct smi_hooked *function, uintptr_t stack, const void *return_address,
+			struct smi_link *saved);
 void smi_hook_leave(struct smi_link *link);
 
 /* Call this once before the next. It finds out which registers the CPU has. */

@@ -37,7 +37,8 @@ packages_for() {
 	# Other people's tools, against which tests check ours. Without one, its tests are skipped.
 	peers)
 		printf '%s\n' ccache chromium dwz libbenchmark-tools libc6-dbg libopenmpi-dev lld llvm \
-			openmpi-bin python3-scipy locales tmux valgrind liblua5.4-dev libsqlite3-dev
+			openmpi-bin python3-greenlet python3-scipy locales tmux valgrind liblua5.4-dev \
+			libsqlite3-dev
 		;;
 	packaging) printf '%s\n' debhelper debootstrap dpkg-dev fakeroot git lintian ;;
 	esac

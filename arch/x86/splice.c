@@ -239,33 +239,3 @@ void smi_arch_find_references(const struct smi_code *segments, size_t count,
 		}
 	}
 }
-
-/* The return address lies just below the frame address. This looks for a mov or a push of it. */
-bool smi_arch_reads_return_address(const struct smi_code *function, smi_frame_test *is_frame,
-				   void *context)
-{
-	enum {
-		DWARF_RBP = 6,
-		DWARF_RSP = 7
-	};
-
-	for (uint64_t at = 0; at < function->size; at++) {
-		const uint8_t *op = function->bytes + at;
-		bool moves = (op[0] & ~4) == 0x48 && op[1] == 0x8b;
-		const uint8_t *modrm = op + 1 + moves;
-		unsigned mode = *modrm >> 6;
-		int64_t offset;
-
-		if (!moves && (op[0] != 0xff || (*modrm >> 3 & 7) != 6))
-			continue;
-		if ((*modrm & 0xc7) == 0x45 && modrm[1] == 8 &&
-		    is_frame(context, function->address + at, DWARF_RBP, 16))
-			return true;
-		if (mode == 3 || (*modrm & 7) != 4 || modrm[1] != 0x24)
-			continue;
-		offset = mode == 2 ? read32(modrm + 2) : (int8_t)modrm[2] * (int)mode;
-		if (is_frame(context, function->address + at, DWARF_RSP, offset + 8))
-			return true;
-	}
-	return false;
-}

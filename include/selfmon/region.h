@@ -20,6 +20,7 @@
 
 #include <errno.h>
 
+#include <selfmon/arch/select.h>
 #include <selfmon/result.h>
 
 /* Past these limits, calls go to the rows under "(overflow)". */
@@ -258,8 +259,7 @@ SELFMON_INLINED_ int selfmon_one_(void)
 			selfmon_is_on_()                                                           \
 				? selfmon_enter_(SELFMON_SITE_OF_(selfmon_site_##n, __VA_ARGS__),  \
 						 &selfmon_call_##n, __builtin_dwarf_cfa(),         \
-						 __builtin_return_address(0), items,               \
-						 (__VA_ARGS__))                                    \
+						 SELFMON_ARCH_CALLER(), items, (__VA_ARGS__))      \
 				: NULL
 #define SELFMON_NUMBERED_SCOPE_(n, ...) SELFMON_SCOPE_(n, __VA_ARGS__)
 

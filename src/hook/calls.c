@@ -5,6 +5,7 @@
  * A call's frame cannot be on the stack, where it would move the arguments. It is in a table, under
  * the stack pointer of its caller. Two calls that are in progress never have the same one, so an
  * entry needs no lock and is never released, whatever threads, signals, fibers and longjmp do.
+ * Only a runtime that copies stacks in and out breaks that rule.
  */
 #include <errno.h>
 #include <sys/mman.h>
@@ -28,6 +29,12 @@ struct frame {
 };
 
 static struct frame *frames;
+static bool are_stacks_copied;
+
+void smi_hook_expect_copied_stacks(void)
+{
+	SMI_STORE(are_stacks_copied, true);
+}
 
 int smi_hook_map_frames(void)
 {
@@ -86,47 +93,68 @@ static SMI_NOINLINE void enter_by_tail_call(struct smi_hooked *function, uintptr
 	}
 }
 
-static SMI_NOINLINE void notice(enum smi_role role, uintptr_t stack)
+/*
+ * A function that looks at its caller must not see the thunk. The chain that reaches it by a tail
+ * call is given up, and its calls are found to be abandoned, as after a longjmp.
+ */
+static SMI_NOINLINE intptr_t notice(enum smi_role role, uintptr_t stack, const void *return_address,
+				    struct frame *first)
 {
-	if (role == SMI_MODULES_CHANGE)
+	if (role == SMI_MODULES_CHANGE) {
 		smi_wrapped_aside(smi_hook_scan, stack);
-	else
+	} else if (role == SMI_THREAD_ENDS) {
 		smi_wrapped_run(smi_hook_thread_ends);
+	} else if (return_address == smi_arch_thunk_return) {
+		first->last = NULL;
+		return -(intptr_t)&first->link;
+	}
+	return 0;
 }
 
-struct smi_link *smi_hook_enter(struct smi_hooked *function, uintptr_t stack,
-				const void *return_address, struct smi_link *saved)
+intptr_t smi_hook_enter(struct smi_hooked *function, uintptr_t stack, const void *return_address,
+			struct smi_link *saved)
 {
 	struct frame *frame;
 
-	if (SMI_UNLIKELY(function->role != SMI_MEASURED)) {
-		notice(function->role, stack);
-		return NULL;
-	}
+	if (SMI_UNLIKELY(function->role != SMI_MEASURED))
+		return notice(function->role, stack, return_address, (struct frame *)saved);
 	if (SMI_UNLIKELY(return_address == smi_arch_thunk_return)) {
 		enter_by_tail_call(function, stack, (struct frame *)saved);
-		return NULL;
+		return 0;
 	}
 	frame = find_frame(key_of(stack));
-	if (SMI_UNLIKELY(!frame)) {
+	if (SMI_UNLIKELY(!frame || (frame->last && SMI_LOAD(are_stacks_copied)))) {
 		smi_wrapped_begin(&function->region, NULL, stack);
-		return NULL;
+		return 0;
 	}
 	frame->link.return_address = return_address;
 	frame->link.saved = saved;
 	frame->link.resume = function->resume;
 	frame->last = frame;
-	return smi_wrapped_begin(&function->region, &frame->scope, stack) ? &frame->link : NULL;
+	if (SMI_LIKELY(smi_wrapped_begin(&function->region, &frame->scope, stack)))
+		return (intptr_t)&frame->link;
+	frame->last = NULL;
+	return 0;
+}
+
+static SMI_NOINLINE void leave_tail_calls(struct frame *first)
+{
+	for (struct frame *frame; (frame = first->last);) {
+		first->last = frame->outer;
+		smi_wrapped_end(&frame->scope, frame->key / MAX_TAIL_CALLS);
+	}
 }
 
 void smi_hook_leave(struct smi_link *link)
 {
 	struct frame *first = (struct frame *)link;
 
-	for (struct frame *frame; (frame = first->last);) {
-		first->last = frame->outer;
-		smi_wrapped_end(&frame->scope, frame->key / MAX_TAIL_CALLS);
+	if (SMI_UNLIKELY(first->last != first)) {
+		leave_tail_calls(first);
+		return;
 	}
+	first->last = NULL;
+	smi_wrapped_end(&first->scope, first->key / MAX_TAIL_CALLS);
 }
 
 /* The unwinder calls this when an exception or a cancellation passes through the thunk. */

@@ -35,6 +35,7 @@ struct smi_module_needs {
 	uint64_t code_bytes, data_bytes; /* whole pages, the code first */
 	uint64_t lowest, highest;        /* the addresses between which they have to lie */
 	uint64_t patch_count;
+	uint64_t copies_stacks; /* the module lets several coroutines use the same addresses */
 };
 
 struct smi_patch {
@@ -42,11 +43,12 @@ struct smi_patch {
 	uint8_t before[SMI_MAX_PATCH], after[SMI_MAX_PATCH];
 };
 
-/* Two functions of the C library are wrapped only to learn when they are called. */
+/* Some functions of the C library are wrapped only to learn when they are called. */
 enum smi_role {
 	SMI_MEASURED,
 	SMI_MODULES_CHANGE,
-	SMI_THREAD_ENDS
+	SMI_THREAD_ENDS,
+	SMI_MINDS_CALLER
 };
 
 /* The record of a wrapped function, in the data of its module. */

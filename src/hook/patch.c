@@ -82,6 +82,8 @@ bool smi_hook_patch(int socket, const struct smi_module_offer *offer, struct smi
 	if (!smi_session_send(socket, offer, sizeof(*offer)) ||
 	    !smi_session_receive(socket, &needs, sizeof(needs)))
 		return false;
+	if (needs.copies_stacks)
+		smi_hook_expect_copied_stacks();
 	if (!needs.patch_count)
 		return true;
 	size = needs.code_bytes + needs.data_bytes;

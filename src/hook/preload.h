@@ -8,6 +8,8 @@
 
 /* calls.c. Maps the table of frames. Returns 0 or an errno value. */
 int smi_hook_map_frames(void);
+/* From now on, a call whose frame is in use runs unwrapped, and is counted as dropped. */
+void smi_hook_expect_copied_stacks(void);
 
 /* modules.c. Wraps the functions of new modules, and forgets the modules that are gone. */
 void smi_hook_scan(void);

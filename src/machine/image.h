@@ -91,8 +91,11 @@ int smi_image_source(struct smi_image *image, uint64_t address, struct selfmon_s
 void smi_lines_free(struct smi_lines *lines);
 void smi_rules_free(struct smi_rules *rules);
 
-/* Whether the frame address, at an address as linked, is a DWARF register plus an offset. */
-SMI_SHARED bool smi_image_frame_is(struct smi_image *image, uint64_t address, unsigned column,
-				   int64_t offset);
+/*
+ * Whether the frame address, at an address as linked, is a DWARF register plus an offset. Returns
+ * -ENOENT if there are no rules.
+ */
+SMI_SHARED int smi_image_frame_is(struct smi_image *image, uint64_t address, unsigned column,
+				  int64_t offset);
 
 #endif

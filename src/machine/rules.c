@@ -2,6 +2,7 @@
 #include "machine/rules.h"
 
 #include <dwarf.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -119,13 +120,15 @@ const struct smi_rule *smi_image_rule(struct smi_image *image, uint64_t address)
 	return NULL;
 }
 
-bool smi_image_frame_is(struct smi_image *image, uint64_t address, unsigned column, int64_t offset)
+int smi_image_frame_is(struct smi_image *image, uint64_t address, unsigned column, int64_t offset)
 {
 	const struct smi_rule *rule = smi_image_rule(image, address);
 	const Dwarf_Op *op = rule ? &rule->operations[rule->frame_address.first] : NULL;
 
-	return op && rule->frame_address.count == 1 && op->atom == DW_OP_bregx &&
-	       op->number == column && (int64_t)op->number2 == offset;
+	if (!rule)
+		return -ENOENT;
+	return rule->frame_address.count == 1 && op->atom == DW_OP_bregx && op->number == column &&
+	       (int64_t)op->number2 == offset;
 }
 
 void smi_rules_free(struct smi_rules *rules)

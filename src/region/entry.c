@@ -330,48 +330,52 @@ SMI_ALWAYS_INLINE bool spares_vectors(const struct smi_recorder *recorder)
 #endif
 }
 
-/*
- * Finds the node of a function that was last called from elsewhere, without the slow path's saving.
- */
-static SMI_NOINLINE struct smi_node *find_again(struct smi_recorder *recorder,
-						struct smi_node *parent,
-						const struct selfmon_site *site,
-						const struct selfmon_scope *scope, uintptr_t stack)
+SMI_ALWAYS_INLINE struct selfmon_scope *begin_wrapped(struct smi_recorder *recorder,
+						      struct smi_node *node,
+						      struct selfmon_scope *scope, uintptr_t stack)
 {
-	uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
-	struct smi_given name = { .hash = SMI_LOAD(site->hash) };
-	struct smi_node *node;
-
-	if (!id || stack > parent->frame || scope == parent->scope)
-		return NULL;
-	smi_hold(recorder, parent, stack);
-	node = smi_node_find(recorder, parent, id, &name);
-	if (node)
-		recorder->named[id] = node;
-	smi_hand_back(recorder, parent);
-	return node;
-}
-
-bool smi_wrapped_begin(struct smi_wrapped *function, struct selfmon_scope *scope, uintptr_t stack)
-{
-	struct smi_recorder *recorder = smi_recorder;
-	struct smi_node *parent = smi_innermost(recorder);
-	struct smi_node *node = known_node(recorder, parent, &function->site, scope, stack);
-
-	if (SMI_UNLIKELY(smi_uninterrupted || !selfmon_is_on_()))
-		return false;
-	if (SMI_UNLIKELY(!node) && parent)
-		node = find_again(recorder, parent, &function->site, scope, stack);
-	if (SMI_UNLIKELY(!node || !scope))
-		return SMI_KEEPING_VECTORS(smi_wrapped_begin_slow, function, scope, (void *)stack,
-					   NULL);
-	if (node->gap)
+	if (SMI_UNLIKELY(node->gap))
 		return skip(recorder, node, scope, NULL, stack);
-	smi_hold(recorder, parent, stack);
+	smi_hold(recorder, node->parent, stack);
 	smi_node_place(node, scope, stack, NULL);
 	if (SMI_LIKELY(spares_vectors(recorder) && recorder->begin == recorder->measure_begin))
 		return recorder->begin(recorder->plan, scope, node, recorder);
 	return SMI_KEEPING_VECTORS(recorder->begin, recorder->plan, scope, node, recorder);
+}
+
+/* Finds the node of a function that was last called from elsewhere, before it saves the vectors. */
+static SMI_NOINLINE struct selfmon_scope *
+begin_elsewhere(struct smi_wrapped *function, struct selfmon_scope *scope, uintptr_t stack)
+{
+	struct smi_recorder *recorder = smi_recorder;
+	struct smi_node *parent = smi_innermost(recorder), *node = NULL;
+	uint32_t id = __atomic_load_n(&function->site.id, __ATOMIC_ACQUIRE);
+	struct smi_given name = { .hash = SMI_LOAD(function->site.hash) };
+
+	if (scope && parent && id && stack <= parent->frame && scope != parent->scope) {
+		smi_hold(recorder, parent, stack);
+		node = smi_node_find(recorder, parent, id, &name);
+		if (node)
+			recorder->named[id] = node;
+		smi_hand_back(recorder, parent);
+	}
+	if (node)
+		return begin_wrapped(recorder, node, scope, stack);
+	return SMI_KEEPING_VECTORS(smi_wrapped_begin_slow, function, scope, (void *)stack, NULL);
+}
+
+struct selfmon_scope *smi_wrapped_begin(struct smi_wrapped *function, struct selfmon_scope *scope,
+					uintptr_t stack)
+{
+	struct smi_recorder *recorder = smi_recorder;
+	struct smi_node *node;
+
+	if (SMI_UNLIKELY(smi_uninterrupted || !selfmon_is_on_()))
+		return NULL;
+	node = known_node(recorder, smi_innermost(recorder), &function->site, scope, stack);
+	if (SMI_UNLIKELY(!node || !scope))
+		return begin_elsewhere(function, scope, stack);
+	return begin_wrapped(recorder, node, scope, stack);
 }
 
 void smi_wrapped_end(struct selfmon_scope *scope, uintptr_t stack)

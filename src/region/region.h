@@ -22,11 +22,11 @@ struct smi_wrapped {
 SMI_SHARED void smi_wrapped_prepare(void);
 
 /*
- * Begins a call whose caller has this stack pointer. Returns whether there is a call to end.
+ * Begins a call whose caller has this stack pointer. Returns NULL if there is no call to end.
  * Without a scope, the call is counted as dropped.
  */
-SMI_SHARED bool smi_wrapped_begin(struct smi_wrapped *function, struct selfmon_scope *scope,
-				  uintptr_t stack);
+SMI_SHARED struct selfmon_scope *smi_wrapped_begin(struct smi_wrapped *function,
+						   struct selfmon_scope *scope, uintptr_t stack);
 SMI_SHARED void smi_wrapped_end(struct selfmon_scope *scope, uintptr_t stack);
 
 /* Runs some work on a stack of its own, without signals, and charges it to no region. */

@@ -41,13 +41,37 @@ static WHOLE void *w_caller_by_tail_call(void)
 	return w_caller();
 }
 
+static __attribute__((cold)) WHOLE void *rare(void *value)
+{
+	return value;
+}
+
+/* GCC moves the read into w_caller_when_cold.cold. */
+static WHOLE void *w_caller_when_cold(void)
+{
+	void *volatile seen = NULL;
+
+	if (!w_zero())
+		seen = rare(__builtin_return_address(0));
+	return seen;
+}
+
+static void *(*volatile look_up)(void *, const char *) = dlsym;
+
+/* dlsym() finds this library's names only for a caller that is in it. */
+static WHOLE void *w_look_up(const char *name)
+{
+	return look_up(RTLD_DEFAULT, name);
+}
+
 /* Each function must see a caller in this library, and not the thunk. */
 static void check_callers(void)
 {
 	void *seen[] = { w_caller(), w_caller_of_large_frame(), w_caller_of_varying_frame(),
-			 w_caller_by_tail_call() };
+			 w_caller_by_tail_call(), w_caller_when_cold() };
 	Dl_info own, other;
 
+	CHECK(w_look_up("plugin_work"));
 	CHECK(dladdr((void *)w_zero, &own));
 	for (size_t i = 0; i < sizeof(seen) / sizeof(*seen); i++)
 		CHECK(dladdr(seen[i], &other) && other.dli_fbase == own.dli_fbase);

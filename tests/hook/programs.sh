@@ -38,6 +38,30 @@ if "${cc[@]}" -O2 -fopenmp loops.c -o parallel && nm parallel | grep _omp_fn; th
 	expect_calls out.json sum._omp_fn.0=6
 fi
 
+"${cc[@]}" -O2 -D_GNU_SOURCE -shared -fPIC -fno-asynchronous-unwind-tables -fno-unwind-tables \
+	"$source_dir/tests/hook/plugin.c" -o without-rules.so
+selfmon run -o out.json -f 'w_*' -- "$build_dir/tests/hook-subject" plugin ./without-rules.so
+expect_calls out.json 'w_in_plugin=6 w_look_up=0 w_zero=12'
+
+# Greenlets take turns on one stack, so calls that are in progress have the same addresses.
+cat >turns.py <<'END'
+import greenlet
+home = greenlet.getcurrent()
+def work(n):
+    return sorted(range(n, n + 20), key=lambda x: (home.switch(), -x)[1])[0]
+def deeper(n):
+    return max([n], key=work)
+turns = [greenlet.greenlet(lambda n=n: print((work, deeper)[n % 2](n))) for n in range(50)]
+while not all(turn.dead for turn in turns):
+    for turn in turns:
+        turn.switch()
+END
+if /usr/bin/python3 turns.py >alone; then
+	selfmon run -o out.json -f 'Py*' -f '_Py*' -- /usr/bin/python3 turns.py >output 2>errors
+	cmp alone output || fail "greenlets behave differently"
+	has 'its module copies stacks' errors
+fi
+
 if "${cc[@]}" -static loops.c -o static; then
 	! selfmon run -f main -- ./static 2>errors || fail "a static program was run"
 	has 'is linked statically' errors

@@ -208,6 +208,21 @@ static WHOLE void backtraces(void)
 	CHECK(w_trace(__builtin_return_address(0)));
 }
 
+static WHOLE void *w_caller_with_region(void)
+{
+	SELFMON_REGION("inner");
+
+	return __builtin_return_address(0);
+}
+
+static void callers(void)
+{
+	Dl_info own, other;
+
+	CHECK(dladdr((void *)callers, &own) && dladdr(w_caller_with_region(), &other));
+	CHECK(own.dli_fbase == other.dli_fbase);
+}
+
 static void plugin(void)
 {
 	for (int i = 0; i < 3; i++) {
@@ -224,12 +239,19 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = { { "arguments", arguments }, { "backtraces", backtraces },
-		      { "fibers", fibers },       { "forks", forks },
-		      { "jumps", jumps },         { "nesting", nesting },
-		      { "plugin", plugin },       { "odd", check_odd_functions },
-		      { "recursion", recursion }, { "registers", check_registers },
-		      { "signals", signals },     { "threads", threads } };
+	} cases[] = { { "arguments", arguments },
+		      { "backtraces", backtraces },
+		      { "callers", callers },
+		      { "fibers", fibers },
+		      { "forks", forks },
+		      { "jumps", jumps },
+		      { "nesting", nesting },
+		      { "plugin", plugin },
+		      { "odd", check_odd_functions },
+		      { "recursion", recursion },
+		      { "registers", check_registers },
+		      { "signals", signals },
+		      { "threads", threads } };
 
 	CHECK(argc > 1);
 	argument = argv[2];

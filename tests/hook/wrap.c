@@ -177,11 +177,21 @@ TEST(a_backtrace_passes_through)
 TEST(a_function_that_reads_its_return_address_is_left_alone)
 {
 	wrap("-f 'w_*'" SUBJECT "plugin $BUILT/.libs/hook-plugin.so");
-	assert_calls(NULL, "w_zero", 9);
+	assert_calls(NULL, "w_zero", 12);
 	assert_contains(last->errors, "looks at its return address:\n");
 	assert_contains(last->errors, "  w_caller\n");
 	assert_contains(last->errors, "  w_caller_of_large_frame\n");
 	assert_contains(last->errors, "  w_caller_of_varying_frame");
+	assert_contains(last->errors, "  w_caller_when_cold\n");
+	wrap("-f 'w_*'" SUBJECT "callers");
+	assert_contains(last->errors, "  w_caller_with_region");
+}
+
+TEST(a_tail_call_through_a_pointer_shows_dlsym_the_real_caller)
+{
+	wrap("-f w_look_up -f w_zero" SUBJECT "plugin $BUILT/.libs/hook-plugin.so");
+	assert_calls(NULL, "w_zero", 12);
+	assert_int_equal(total(NULL, "w_look_up").abandoned_calls, 3);
 }
 
 TEST(a_later_library_is_wrapped_before_its_constructor_each_time)

@@ -15,6 +15,8 @@ static __inline__ uintptr_t selfmon_arch_thread_pointer(void)
 	return 1;
 }
 
+#define SELFMON_ARCH_CALLER() __builtin_return_address(0)
+
 static __inline__ int selfmon_arch_is_this_thread(const uintptr_t *pointer)
 {
 	return __atomic_load_n(pointer, __ATOMIC_RELAXED) == selfmon_arch_thread_pointer();

@@ -21,6 +21,20 @@ static __inline__ uintptr_t selfmon_arch_thread_pointer(void)
 	return pointer;
 }
 
+/*
+ * Gives a value that tells this function's call from others: its return address. `selfmon run -f`
+ * leaves alone a function that uses the compiler's built-in for that, so this reads it otherwise.
+ */
+#define SELFMON_ARCH_CALLER() selfmon_arch_word_below(__builtin_dwarf_cfa())
+
+static __inline__ const void *selfmon_arch_word_below(const void *address)
+{
+	const void *word;
+
+	__asm__("{mov -8(%1), %0|mov %0, [%1 - 8]}" : "=r"(word) : "r"(address));
+	return word;
+}
+
 static __inline__ int selfmon_arch_is_this_thread(const uintptr_t *pointer)
 {
 	int equal;

@@ -14,7 +14,7 @@ bool cli_minds_return_address(const char *name)
 				      "uw_init_context*", "unw_getcontext"));
 }
 
-static bool is_frame(void *context, uint64_t at, unsigned column, int64_t offset)
+static int is_frame(void *context, uint64_t at, unsigned column, int64_t offset)
 {
 	const struct cli_module *module = context;
 
@@ -29,27 +29,16 @@ static bool is_old_allocator(const struct cli_module *module, const struct smi_s
 			    CLI_GLOBS("*alloc", "*free", "*memalign"));
 }
 
-/*
- * SELFMON_REGION reads the return address too, and any value will do for it. The names that a
- * module imports are in its first segment.
- */
-static bool has_regions(const struct cli_module *module)
+bool cli_reads_return_address(struct cli_module *module, uint64_t address)
 {
-	static const char name[] = "selfmon_scope_begin_";
-
-	return memmem(module->segments[0].bytes, module->segments[0].size, name, sizeof(name) - 1);
-}
-
-bool cli_reads_return_address(struct cli_module *module, uint64_t start)
-{
-	const struct smi_symbol *symbol = cli_module_symbol(module, start);
+	const struct smi_symbol *symbol = cli_module_symbol(module, address);
+	uint64_t start = symbol ? symbol->start + module->offer.bias : 0;
 	const struct smi_code *segment = cli_module_segment(module, start);
 	struct smi_code code = { .address = start, .executable = true };
 
-	if (!segment || !symbol || symbol->start + module->offer.bias != start ||
-	    is_old_allocator(module, symbol))
+	if (!segment || !symbol || is_old_allocator(module, symbol))
 		return false;
 	code.size = smi_least(symbol->size, segment->address + segment->size - start);
 	code.bytes = segment->bytes + (start - segment->address);
-	return smi_arch_reads_return_address(&code, is_frame, module) && !has_regions(module);
+	return smi_arch_reads_return_address(&code, is_frame, module);
 }

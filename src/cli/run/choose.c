@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "cli/run/module.h"
 
-#define MINDS_CALLER "it returns twice or elsewhere, or looks at its return address"
-
 bool cli_is_among(const char *name, const char *const *globs)
 {
 	for (; *globs; globs++)
@@ -29,7 +27,7 @@ static const char *refusal_of(const struct smi_symbol *symbol, const char *name)
 	if (cli_is_among(name, CLI_GLOBS("pthread_sigmask", "sigfillset", "sigdelset")))
 		return "selfmon needs it to keep its own calls out";
 	if (cli_minds_return_address(name))
-		return MINDS_CALLER;
+		return CLI_MINDS_CALLER;
 	return symbol->size ? NULL : "its symbol has no size";
 }
 
@@ -37,6 +35,10 @@ static enum smi_role role_of(const char *name)
 {
 	if (!strcmp(name, "_dl_debug_state"))
 		return SMI_MODULES_CHANGE;
+	/* A tail call through a pointer may reach these, and no search of the code can tell. */
+	if (!strncmp(name, "dl", 2) &&
+	    cli_is_among(name, CLI_GLOBS("dlopen", "dlmopen", "dlsym", "dlvsym")))
+		return SMI_MINDS_CALLER;
 	return strcmp(name, "__call_tls_dtors") != 0 ? SMI_MEASURED : SMI_THREAD_ENDS;
 }
 
@@ -63,7 +65,8 @@ static int consider(struct cli_module *module, cli_patterns *patterns,
 		return 0;
 	function.splice.size = symbols->size;
 	for (const struct smi_symbol *symbol = symbols; symbol < symbols + count; symbol++)
-		if (symbol->function && (symbol->size || !symbols->size))
+		if (symbol->function && (symbol->size || !symbols->size) &&
+		    function.role != SMI_MINDS_CALLER)
 			cli_refuse(&function,
 				   refusal_of(symbol,
 					      smi_symbol_name(&module->image->symbols, symbol)));
@@ -103,6 +106,8 @@ static const char *refusal_of_module(struct cli_module *module)
 		return "the dynamic linker rewrites its code";
 	if (defines(module, "runtime.morestack") || defines(module, "runtime.morestack.abi0"))
 		return "it is in a module with Go code, whose stacks move";
+	if (module->copies_stacks)
+		return "its module copies stacks";
 	if (module->offer.at_start)
 		selfmon_machine_for_each_thread(module->machine, count_thread, &threads);
 	return threads > 1 ? "other threads had started, and may have been running it" : NULL;
@@ -153,7 +158,7 @@ static void check(struct cli_module *module)
 			function->refusal = try_splice(module, &function->splice);
 		if (!function->refusal && !function->role &&
 		    cli_reads_return_address(module, function->splice.start))
-			function->refusal = MINDS_CALLER;
+			function->refusal = CLI_MINDS_CALLER;
 	}
 	if (!refusal)
 		cli_module_check_references(module);
@@ -170,6 +175,9 @@ int cli_module_choose(struct cli_module *module, cli_patterns *patterns)
 	if (!strncmp(module->name, "libselfmon", strlen("libselfmon")) || *module->name == '[' ||
 	    defines(module, "_dl_debug_state") || !cli_patterns_cover(patterns, module->name))
 		patterns = NULL;
+	/* These are greenlet, libco and libaco. */
+	module->copies_stacks = defines(module, "PyInit__greenlet") ||
+				defines(module, "coctx_swap") || defines(module, "acosw");
 	for (size_t first = 0, end = 0; !error && first < count; first = end) {
 		while (end < count && symbols[end].start == symbols[first].start)
 			end++;

@@ -53,6 +53,8 @@ static void note_refusals(struct cli_functions *functions, const struct cli_modu
 		if (function->refusal && function->role == SMI_MODULES_CHANGE)
 			note(functions, module->name, function->refusal,
 			     "(all in libraries that are loaded later)");
+		else if (function->name && function->role == SMI_MINDS_CALLER)
+			note(functions, module->name, CLI_MINDS_CALLER, function->name);
 		else if (function->name && (function->refusal || function->role))
 			note(functions, module->name,
 			     function->refusal ? function->refusal : "selfmon itself watches it",

@@ -8,6 +8,8 @@
 #include "hook/hook.h"
 #include "machine/machine.h"
 
+#define CLI_MINDS_CALLER "it returns twice or elsewhere, or looks at its return address"
+
 struct cli_function {
 	const char *name, *linkage_name;
 	enum smi_role role;
@@ -20,6 +22,7 @@ struct cli_module {
 	struct smi_module_offer offer;
 	struct smi_image *image;
 	const char *name;
+	bool copies_stacks;
 	struct smi_code segments[SMI_MAX_SEGMENTS];
 	SMI_ARRAY(struct cli_function) functions; /* in the order of their addresses */
 	struct smi_arena arena;
@@ -48,9 +51,10 @@ int cli_module_choose(struct cli_module *module, cli_patterns *patterns);
 #define CLI_GLOBS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 bool cli_is_among(const char *name, const char *const *globs);
 
-/* callers.c. Whether a function depends on where it returns to, by its name or by its code. */
+/* callers.c. Whether a function depends on where it returns to, by its name or by the code around
+ * an address. */
 bool cli_minds_return_address(const char *name);
-bool cli_reads_return_address(struct cli_module *module, uint64_t start);
+bool cli_reads_return_address(struct cli_module *module, uint64_t address);
 
 /* references.c. Refuses the functions whose first instructions are reached by more than calls. */
 void cli_module_check_references(struct cli_module *module);

@@ -85,20 +85,22 @@ static bool is_moved_instruction(const struct smi_splice *splice, uint64_t addre
 	       splice->boundaries >> (address - splice->address) & 1;
 }
 
-/* The function that a tail call reaches would take the thunk for its caller. */
+/* The function that a tail call reaches would take the thunk for its caller. So would a cold part.
+ */
 static void check_tail_call(struct cli_module *module, uint64_t from, uint64_t to)
 {
 	struct cli_function *function = function_before(module, from);
 	struct selfmon_location location;
 
-	if (function && !function->refusal && holds(function, from) && !holds(function, to) &&
-	    cli_module_segment(module, to) &&
+	if (function && !function->refusal && !function->role && holds(function, from) &&
+	    !holds(function, to) && cli_module_segment(module, to) &&
 	    !selfmon_machine_resolve(module->machine, to, &location) &&
-	    location.naming == SELFMON_NAMED && !location.symbol_offset &&
+	    location.naming == SELFMON_NAMED &&
+	    (!location.symbol_offset || owns(module, function, to)) &&
 	    (cli_minds_return_address(location.linkage_name) ||
 	     cli_reads_return_address(module, to)) &&
 	    is_branch(module, from, to))
-		function->refusal = "it ends by jumping to a function that looks at its caller";
+		function->refusal = "it jumps to code that looks at its caller";
 }
 
 static void visit(void *context, enum smi_reference_kind kind, uint64_t from, uint64_t to)
