@@ -2,10 +2,10 @@
 """Usage: callgrind.py PROGRAM CALLGRIND.OUT REPORT.JSON ERRORS
 
 Checks that each function of a program that was not refused has the calls that Callgrind counted.
+Callgrind takes every jump for a call on ARM64, so this counts how often each first instruction ran.
 """
 import collections
 import json
-import re
 import subprocess
 import sys
 
@@ -21,7 +21,7 @@ def addresses_in(program: str) -> dict[str, str]:
     plain = [line.split() for line in output_of("nm", "--defined-only", program)]
     shown = output_of("c++filt", "-i", text="".join(fields[2] + "\n" for fields in plain))
     for (address, kind, name), demangled in zip(plain, shown):
-        if kind in "tTwW":
+        if kind in "tTwW" and not name.startswith("$") and not name.endswith(".cold"):
             keys[name] = keys[address] = keys.setdefault(demangled, keys.get(address, demangled))
     return keys
 
@@ -30,19 +30,15 @@ def main(program: str, profile: str, report: str, errors: str) -> int:
     keys = addresses_in(program)
     theirs: collections.Counter[str] = collections.Counter()
     ours: collections.Counter[str] = collections.Counter()
-    module = callee_module = callee = ""
+    module = previous = ""
     for line in open(profile):
-        key, _, value = line.rstrip("\n").partition("=")
-        if key == "ob":
-            module = value
-        elif key == "cob":
-            callee_module = value
-        elif key == "cfn":
-            callee = re.sub(r"'\d+$", "", value)
-        elif key == "calls":
-            if (callee_module or module).endswith(program) and callee in keys:
-                theirs[keys[callee]] += int(value.split()[0])
-            callee_module = ""
+        if line.startswith("ob="):
+            module = line.rstrip()
+        elif line.startswith("0x") and module.endswith(program) and not previous.startswith("calls="):
+            address, count = line.split()[:2]
+            if (key := f"{int(address, 16):016x}") in keys:
+                theirs[keys[key]] += int(count)
+        previous = line
     result = json.load(open(report))
     for region in result["regions"]:
         ours[keys[region["name"]]] += region["calls"] + region.get("abandoned_calls", 0)

@@ -18,7 +18,7 @@ prove() {
 	selfmon run -o report.json -f "*@$1" -- "./$1" "${@:2}" >wrapped 2>errors
 	cmp alone wrapped || fail "the output has changed"
 	valgrind -q --tool=callgrind --callgrind-out-file=profile --compress-strings=no \
-		--demangle=no --show-below-main=yes "./$1" "${@:2}" >/dev/null
+		--skip-plt=no --dump-instr=yes --dump-line=no --compress-pos=no "./$1" "${@:2}" >/dev/null
 	python3 "$source_dir/tests/hook/callgrind.py" "$1" profile report.json errors ||
 		fail "the calls differ"
 }
