@@ -38,7 +38,7 @@ packages_for() {
 	peers)
 		printf '%s\n' ccache chromium dwz libbenchmark-tools libc6-dbg libopenmpi-dev lld llvm \
 			openmpi-bin python3-greenlet python3-scipy locales tmux valgrind liblua5.4-dev \
-			libsqlite3-dev
+			libsqlite3-dev qemu-user
 		;;
 	packaging) printf '%s\n' debhelper debootstrap dpkg-dev fakeroot git lintian ;;
 	esac

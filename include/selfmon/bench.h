@@ -18,6 +18,7 @@
 #define SELFMON_BENCH_H
 
 #include <selfmon/bench_family.h>
+#include <selfmon/bench_keep.h>
 #include <selfmon/bench_run.h>
 
 SELFMON_BEGIN_DECLS
@@ -77,59 +78,6 @@ SELFMON_END_DECLS
 		     if (__builtin_expect(!--selfmon_left, 0))                                     \
 			     selfmon_left = selfmon_bench_next(bench);                             \
 	     }))
-
-/* Makes the compiler assume that any memory whose address has escaped is read and written here. */
-#define SELFMON_CLOBBER() __asm__ __volatile__("" : : : "memory")
-
-#ifdef __cplusplus
-extern "C++" {
-template <typename T, bool small = sizeof(T) <= sizeof(void *) && __is_trivially_copyable(T)>
-struct selfmon_keeper_ {
-	static __attribute__((always_inline)) void keep(const T &value)
-	{
-		__asm__ __volatile__("" : : "m"(value) : "memory");
-	}
-};
-
-template <typename T> struct selfmon_keeper_<T, true> {
-	static __attribute__((always_inline)) void keep(const T &value)
-	{
-		__asm__ __volatile__("" : : "r,m"(value) : "memory");
-	}
-};
-
-template <typename T> inline __attribute__((always_inline)) void selfmon_keep_(const T &value)
-{
-	selfmon_keeper_<T>::keep(value);
-}
-}
-#define SELFMON_KEEP_(...) selfmon_keep_(__VA_ARGS__)
-#else
-#define SELFMON_KEEP_(...)                                                                         \
-	__extension__({                                                                            \
-		__auto_type selfmon_kept = (__VA_ARGS__);                                          \
-		__asm__ __volatile__("" : : "r,m"(selfmon_kept) : "memory");                       \
-	})
-#endif
-
-/*
- * Makes the compiler compute a value although nothing uses it, and acts as SELFMON_CLOBBER(). The
- * memory behind a pointer counts as used. In C the value is copied, so pass a large struct by its
- * address.
- */
-#define SELFMON_KEEP(...) SELFMON_KEEP_(__VA_ARGS__)
-
-/* gcc and clang each prefer a register only if the constraints are in a certain order. */
-#ifdef __clang__
-#define SELFMON_IN_OUT_ "+r,m"
-#else
-#define SELFMON_IN_OUT_ "+m,r"
-#endif
-
-/*
- * Makes the compiler forget a variable's value, so that it cannot move work on it out of the loop.
- */
-#define SELFMON_HIDE(variable) __asm__ __volatile__("" : SELFMON_IN_OUT_(variable) : : "memory")
 
 /*
  * The functions are aligned, because the same code runs at different speeds at different offsets in

@@ -5,6 +5,10 @@
 
 #include <stdint.h>
 
+/* The asm constraint of a floating-point register, and the widest vector that one holds. */
+#define SELFMON_ARCH_REAL_REGISTER "w"
+#define SELFMON_ARCH_VECTOR_BYTES 16
+
 /*
  * mrs takes its register as an immediate, so each counter and width has a stub in the library.
  * A stub adds the sign-extended counter to x17, and changes x16 and nothing else.

@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+#define SELFMON_ARCH_REAL_REGISTER "m"
+#define SELFMON_ARCH_VECTOR_BYTES 0
+
 struct selfmon_arch_counter {
 	uint64_t offset;
 };

@@ -5,6 +5,16 @@
 
 #include <stdint.h>
 
+/* The asm constraint of a floating-point register, and the widest vector that one holds. */
+#define SELFMON_ARCH_REAL_REGISTER "x"
+#if defined(__AVX512F__)
+#define SELFMON_ARCH_VECTOR_BYTES 64
+#elif defined(__AVX__)
+#define SELFMON_ARCH_VECTOR_BYTES 32
+#else
+#define SELFMON_ARCH_VECTOR_BYTES 16
+#endif
+
 struct selfmon_arch_counter {
 	uint64_t sign;   /* the counter's top bit */
 	uint64_t mask;   /* all its bits */
