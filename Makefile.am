@@ -59,6 +59,7 @@ include src/load/Makemodule.am
 include src/compare/Makemodule.am
 include src/region/Makemodule.am
 include src/harness/Makemodule.am
+include src/gbench/Makemodule.am
 include src/libperf/Makemodule.am
 if WITH_MACHINE
 include src/machine/Makemodule.am

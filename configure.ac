@@ -10,7 +10,7 @@ AM_SILENT_RULES([yes])
 dnl Tools
 AC_PROG_CC
 AC_PROG_CXX
-dnl Only examples and tests are written in C++. CXX=no leaves them out.
+dnl Only selfmon-gbench, examples and tests are written in C++. CXX=no leaves them out.
 AM_CONDITIONAL([HAVE_CXX], [$CXX --version >/dev/null 2>&1])
 AM_PROG_AS
 AM_PROG_AR
@@ -78,6 +78,8 @@ AC_CONFIG_FILES([Makefile
 	pkgconfig/selfmon.pc
 	pkgconfig/selfmon-libperf.pc
 	pkgconfig/selfmon-bench.pc
+	pkgconfig/selfmon-gbench.pc
+	pkgconfig/selfmon-gbench-main.pc
 	pkgconfig/selfmon-machine.pc
 ])
 AC_OUTPUT

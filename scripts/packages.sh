@@ -8,7 +8,7 @@ packages_for() {
 	build)
 		printf '%s\n' autoconf automake g++ gcc libtool make pkg-config xz-utils \
 			libcapstone-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev \
-			libncurses-dev libpfm4-dev zlib1g-dev
+			libncurses-dev libpfm4-dev zlib1g-dev 'valgrind?'
 		;;
 	check) printf '%s\n' libcmocka-dev python3 'linux-perf?' ;;
 	bench | bench-*)
@@ -36,7 +36,7 @@ packages_for() {
 		;;
 	# Other people's tools, against which tests check ours. Without one, its tests are skipped.
 	peers)
-		printf '%s\n' ccache chromium dwz libbenchmark-tools libc6-dbg libopenmpi-dev lld llvm \
+		printf '%s\n' ccache chromium dwz libbenchmark-dev libbenchmark-tools libc6-dbg libopenmpi-dev lld llvm \
 			openmpi-bin python3-greenlet python3-scipy locales tmux valgrind liblua5.4-dev \
 			libsqlite3-dev qemu-user
 		;;

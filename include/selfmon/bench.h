@@ -23,8 +23,22 @@
 
 SELFMON_BEGIN_DECLS
 
-/* Returns the argument of this run of the benchmark, or 0 if it has none. */
+/* A benchmark has at most this many counters of its own, with names of at most this many bytes. */
+#define SELFMON_BENCH_MAX_COUNTERS 32
+#define SELFMON_BENCH_MAX_COUNTER_NAME 63
+
+/* Returns the first argument of this run of the benchmark, or 0 if it has none. */
 SELFMON_API int64_t selfmon_bench_argument(const struct selfmon_bench *bench);
+
+/* Returns an argument by its place, from 0. If there is none, the benchmark fails, and this is 0.
+ */
+SELFMON_API int64_t selfmon_bench_argument_at(struct selfmon_bench *bench, size_t index);
+
+/* Does the same by its name, as selfmon_bench_name_arguments() gave it. */
+SELFMON_API int64_t selfmon_bench_argument_named(struct selfmon_bench *bench, const char *name);
+
+/* Returns what selfmon_bench_set_context() was given, or NULL. */
+SELFMON_API void *selfmon_bench_context(const struct selfmon_bench *bench);
 
 /*
  * Returns the number of this thread, from 0. All threads finish their set-up before any starts its
@@ -40,6 +54,28 @@ SELFMON_API void selfmon_bench_set_bytes(struct selfmon_bench *bench, uint64_t b
 
 /* States how many items one iteration of this thread processes. The report then shows a rate. */
 SELFMON_API void selfmon_bench_set_items(struct selfmon_bench *bench, uint64_t items);
+
+/* How a counter is reported. The values of all threads are added up first. */
+enum selfmon_counter_flag {
+	SELFMON_COUNTER_TOTAL = 1,       /* it is the sum over the loop; show it per iteration */
+	SELFMON_COUNTER_RATE = 2,        /* it is per iteration; show it per second of wall time */
+	SELFMON_COUNTER_THREAD_MEAN = 4, /* divide it by the number of threads */
+	SELFMON_COUNTER_INVERSE = 8      /* show one over the outcome */
+};
+
+/*
+ * Reports a figure of the benchmark's own, such as a ratio of hits. flags is 0 or a mask of the
+ * above. The report has the mean over the calls of the function. The name is copied.
+ */
+SELFMON_API void selfmon_bench_set_counter(struct selfmon_bench *bench, const char *name,
+					   double value, unsigned flags);
+
+/*
+ * Gives the time of an iteration, for work that the clock of this thread does not see, as on a GPU.
+ * Call it in each iteration. The wall time in the report is then the one given, with nothing
+ * subtracted.
+ */
+SELFMON_API void selfmon_bench_add_time(struct selfmon_bench *bench, double ns);
 
 /* Sets a few words to be shown beside the name. They are copied. Only thread 0's are kept. */
 SELFMON_API void selfmon_bench_set_label(struct selfmon_bench *bench, const char *label);
@@ -100,24 +136,27 @@ SELFMON_END_DECLS
 		}                                                                                  \
 	}
 
-/* Defines a benchmark as SELFMON_BENCH does, with settings such as SELFMON_RANGE(8, 4096, 8). */
-#define SELFMON_BENCH_WITH(name, bench, ...)                                                       \
-	SELFMON_BENCH_FUNCTION_ selfmon_bench_body_##name(struct selfmon_bench *);                 \
-	SELFMON_BENCH_EMPTY_(selfmon_bench_empty_##name)                                           \
-	SELFMON_BENCH_PAUSING_(selfmon_bench_pausing_##name)                                       \
-	static __attribute__((constructor)) void selfmon_bench_add_##name(void)                    \
+/* The name is pasted and quoted before it gets here, since it may also be that of a macro. */
+#define SELFMON_BENCH_DEFINE_(prefix, text, bench, ...)                                            \
+	SELFMON_BENCH_FUNCTION_ prefix##_body(struct selfmon_bench *);                             \
+	SELFMON_BENCH_EMPTY_(prefix##_empty)                                                       \
+	SELFMON_BENCH_PAUSING_(prefix##_pausing)                                                   \
+	static __attribute__((constructor)) void prefix##_register(void)                           \
 	{                                                                                          \
 		struct selfmon_bench_family *selfmon_family;                                       \
                                                                                                    \
-		if (!selfmon_bench_register(&selfmon_family, #name, selfmon_bench_body_##name,     \
-					    selfmon_bench_empty_##name,                            \
-					    selfmon_bench_pausing_##name))                         \
+		if (!selfmon_bench_register(&selfmon_family, text, prefix##_body, prefix##_empty,  \
+					    prefix##_pausing))                                     \
 			(void)(__VA_ARGS__);                                                       \
 	}                                                                                          \
-	SELFMON_BENCH_FUNCTION_ selfmon_bench_body_##name(struct selfmon_bench *bench)
+	SELFMON_BENCH_FUNCTION_ prefix##_body(struct selfmon_bench *bench)
+
+/* Defines a benchmark as SELFMON_BENCH does, with settings such as SELFMON_RANGE(8, 4096, 8). */
+#define SELFMON_BENCH_WITH(name, bench, ...)                                                       \
+	SELFMON_BENCH_DEFINE_(selfmon_benchmark_##name, #name, bench, __VA_ARGS__)
 
 /* Defines and registers a benchmark. The block that follows has a struct selfmon_bench *bench. */
-#define SELFMON_BENCH(name, bench) SELFMON_BENCH_WITH(name, bench, 0)
+#define SELFMON_BENCH(name, bench) SELFMON_BENCH_DEFINE_(selfmon_benchmark_##name, #name, bench, 0)
 
 /* Defines main(), which runs the benchmarks as its command line says. */
 #define SELFMON_BENCH_MAIN()                                                                       \

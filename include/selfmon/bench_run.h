@@ -56,7 +56,10 @@ SELFMON_API int selfmon_bench_compare(struct selfmon_comparison **out,
 SELFMON_API const struct selfmon_result_benchmark *
 selfmon_bench_find(const struct selfmon_result *result, const char *name);
 
-/* Returns the median of an event per iteration, or NaN if the benchmark has no such value. */
+/*
+ * Returns the figure of an event per iteration, or NaN if the benchmark has no such value. It is
+ * the median of the rounds, or their mean if the benchmark is `averaged`.
+ */
 SELFMON_API double selfmon_bench_median(const struct selfmon_result *result, const char *name,
 					const char *event);
 
@@ -68,7 +71,8 @@ SELFMON_API int selfmon_bench_describe_machine(struct selfmon_result *result);
 
 /*
  * Does what the command line says, and returns the exit status: 0, 1 if --compare found B slower,
- * or 2 on an error. It exits by itself for --help and for a usage error.
+ * or 2 on an error. It exits by itself for --help, for a usage error, and in the copies of the
+ * program that --simulate and `selfmon compare --run` start.
  */
 SELFMON_API int selfmon_bench_main(int argc, char **argv);
 

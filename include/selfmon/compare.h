@@ -30,13 +30,16 @@ struct selfmon_comparison_row {
 	const char *name;
 	const char *metric;
 	const char *unit;
-	double old_value, new_value; /* per iteration or call */
-	double change;               /* 0.02 is 2% more; infinite if the old value is 0 */
-	double low, high;            /* the interval of the change */
+	double old_value, new_value;
+	double change;    /* 0.02 is 2% more; infinite if the old value is 0 */
+	double low, high; /* the interval of the change */
 	enum selfmon_verdict verdict;
 	bool decides;       /* a verdict of worse in this row counts as a regression */
 	const char *remark; /* may be NULL */
-	uint64_t reserved[8];
+	/* What the values are for: "run", "call", "iteration", "item" or "byte". NULL for a ratio.
+	 */
+	const char *per;
+	uint64_t reserved[7];
 };
 
 /* The outcome of a comparison. Only the library allocates one, and may add fields at the end. */
@@ -55,8 +58,9 @@ struct selfmon_comparison {
 struct selfmon_compare_opts {
 	size_t size; /* sizeof(struct selfmon_compare_opts) */
 	/*
-	 * This names the one event or derived metric to compare. With NULL all are compared, and
-	 * only the times count towards a regression.
+	 * This names the one thing to compare: an event, a derived metric, or the "calls", "total",
+	 * "mean" or "p99" of regions. With NULL all are compared, and only the times count towards
+	 * a regression, or else the simulated counts.
 	 */
 	const char *metric;
 	/*
@@ -67,6 +71,9 @@ struct selfmon_compare_opts {
 	 * This is how far timings drift between two runs (0.05). A negative value means not at all.
 	 */
 	double noise;
+	/* Judge regions by their means and not their totals, as for runs that last a fixed time. */
+	bool per_call;
+	bool reserved[7];
 };
 
 /*

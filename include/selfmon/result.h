@@ -66,7 +66,9 @@ struct selfmon_result_process {
 	const char *vendor; /* of the CPU, such as "GenuineIntel"; NULL if unknown */
 	/* The library's time in all threads, for the calls that it measured and that it skipped. */
 	uint64_t overhead_ns, skipped_overhead_ns;
-	uint64_t reserved[4];
+	uint64_t cpus;    /* of the machine; 0 if unknown */
+	const char *file; /* that a merge took it from; or NULL */
+	uint64_t reserved[2];
 };
 
 /* A whole command, children included. */

@@ -12,7 +12,7 @@ SELFMON_BEGIN_DECLS
 /* One event in one benchmark. All figures are per iteration. */
 struct selfmon_result_series {
 	enum selfmon_status status;
-	double median;
+	double median;    /* the mean instead, if the benchmark is `averaged` */
 	double low, high; /* the 95% interval of the median */
 	double *rounds;   /* in the order measured */
 	size_t round_count;
@@ -36,7 +36,7 @@ struct selfmon_result_benchmark {
 	const char *label; /* such as "L2" */
 	unsigned threads;
 	uint64_t iterations; /* in one round */
-	uint64_t discarded;  /* rounds that were switched out or migrated */
+	uint64_t discarded;  /* rounds that were preempted or migrated */
 	/*
 	 * What all threads together process in one iteration. The rates are these over its wall
 	 * time.
@@ -51,7 +51,19 @@ struct selfmon_result_benchmark {
 	struct selfmon_result_figure *figures; /* further numbers, which only the JSON holds */
 	size_t figure_count;
 	double pace_ns; /* how long a fixed loop took between rounds, or 0 */
-	uint64_t reserved[8];
+	struct selfmon_result_figure *counters; /* the benchmark's own */
+	size_t counter_count;
+	/*
+	 * The last benchmark of a family may hold the curve that fits the family's times, such as
+	 * "NlgN", with its factor in ns and its relative error.
+	 */
+	const char *big_o;
+	double coefficient, rms;
+	/* These two shape only the keys that the JSON has for Google Benchmark's tools. */
+	const char *time_unit; /* "ns", "us", "ms" or "s" */
+	unsigned repetitions;
+	bool averaged; /* a few rounds hold much of its cost, so its figures are means */
+	uint64_t reserved[1];
 };
 
 SELFMON_END_DECLS

@@ -49,7 +49,8 @@ struct selfmon_result_instruction {
 	const char *text;
 	const char *source; /* "file:line" */
 	uint64_t samples, weight;
-	uint64_t reserved[2];
+	/* Its function, as the entries name it. NULL stands for the profile's hot_symbol. */
+	const char *symbol, *module;
 };
 
 /* The samples of one event. */

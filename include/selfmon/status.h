@@ -61,6 +61,9 @@ enum selfmon_mode {
 #define SELFMON_FROM_PERF "perf"
 #define SELFMON_FROM_SCHEDULER "scheduler"
 
+/* This is the source of simulated counts. */
+#define SELFMON_FROM_CALLGRIND "callgrind"
+
 /* A count with its times. */
 struct selfmon_count {
 	uint64_t value;      /* as counted */

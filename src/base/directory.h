@@ -19,8 +19,8 @@ struct smi_entries {
 };
 
 /* Reads the entries of a directory in order of name, without hidden ones. A failure gives none. */
-SMI_PRINTF(2) int smi_entries_read(struct smi_entries *entries, const char *path, ...);
-void smi_entries_free(struct smi_entries *entries);
+SMI_SHARED SMI_PRINTF(2) int smi_entries_read(struct smi_entries *entries, const char *path, ...);
+SMI_SHARED void smi_entries_free(struct smi_entries *entries);
 
 /* Finds how a directory spells a name that a user wrote in any letter case. */
 SMI_PRINTF(3)

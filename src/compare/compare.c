@@ -110,6 +110,16 @@ void smi_comparison_add(struct selfmon_comparison *comparison,
 	comparison->undecided += row->decides && row->verdict == SELFMON_UNKNOWN;
 }
 
+void smi_comparison_add_failure(struct selfmon_comparison *comparison,
+				struct selfmon_comparison_row *row, const char *reason)
+{
+	row->verdict = SELFMON_WORSE;
+	row->decides = true;
+	row->remark = "newly fails";
+	smi_comparison_add(comparison, row);
+	smi_comparison_note(comparison, "%.200s failed: %.500s", row->name, reason);
+}
+
 int smi_comparison_finish(struct selfmon_comparison *comparison, int error,
 			  struct selfmon_comparison **out)
 {

@@ -31,6 +31,10 @@ void smi_compare_machines(struct selfmon_comparison *comparison, const struct se
 
 	for (size_t i = 0; i < SMI_LENGTH(names); i++)
 		check(comparison, names[i], fact(first, names[i]), fact(other, names[i]));
+	if (!smi_same_text(fact(first, SMI_HARNESS_FACT), fact(other, SMI_HARNESS_FACT)))
+		smi_comparison_note(comparison,
+				    "The runs come from different harnesses. selfmon "
+				    "subtracts the loop and its pauses, and others may not.");
 	if (!first->process_count || !other->process_count)
 		return;
 	/*

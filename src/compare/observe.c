@@ -5,16 +5,15 @@
 #include "compare/observe.h"
 #include "result/result.h"
 
-#define MIN_CALLS_FOR_MEDIAN 5
-#define MAX_RIVALS 8    /* the most threads assumed to compete for one CPU */
+#define MAX_RIVALS 3    /* the most programs assumed to compete for the CPU */
 #define MAX_WAIT_NS 2e7 /* the longest wait for a CPU: a few time slices */
-#define CALLS_PER_INTERRUPT 100
-/*
- * The interval of the median reaches this many percentiles, over the root of the calls, to each
- * side. Two such intervals overlap 19 times in 20 if nothing has changed.
- */
-#define MEDIAN_REACH 70
+#define FEW_CALLS 5
+#define HICCUP_NS 2e5      /* what interrupts and a cold start may add to a run */
 #define BUCKET_ERROR 0.016 /* half the width of a bucket */
+/* The interval of p99 reaches this many percentiles, over the root of the calls, to each side. */
+#define P99_REACH 20
+
+const char *const smi_figure_names[SMI_FIGURES] = { "", "calls", "total", "mean", "p99" };
 
 int smi_quantity_find(struct smi_quantity *quantity, const struct selfmon_result *run,
 		      const char *name)
@@ -22,15 +21,24 @@ int smi_quantity_find(struct smi_quantity *quantity, const struct selfmon_result
 	struct selfmon_metric_use uses[SELFMON_MAX_METRICS];
 	size_t count = selfmon_metric_find(run, uses);
 
-	*quantity = (struct smi_quantity){ run, selfmon_result_find_event(run, name), { 0 } };
+	*quantity =
+		(struct smi_quantity){ .run = run, .event = selfmon_result_find_event(run, name) };
 	for (size_t i = 0; quantity->event < 0 && i < count; i++)
 		if (!strcmp(uses[i].metric->name, name))
 			quantity->use = uses[i];
+	for (int figure = SMI_CALLS; quantity->event < 0 && figure < SMI_FIGURES; figure++) {
+		if (!strcmp(smi_figure_names[figure], name)) {
+			quantity->figure = figure;
+			quantity->event = selfmon_result_find_event(run, SELFMON_WALL_TIME);
+		}
+	}
 	return quantity->event >= 0 || quantity->use.metric ? 0 : -ENOENT;
 }
 
 const char *smi_quantity_unit(const struct smi_quantity *quantity)
 {
+	if (quantity->figure == SMI_CALLS)
+		return "";
 	return smi_or_empty(quantity->use.metric ? quantity->use.metric->unit
 						 : quantity->run->events[quantity->event].unit);
 }
@@ -77,9 +85,14 @@ static bool is_steady(const struct selfmon_result_event *event)
 	       smi_spelling_is(&spelling, "minor-faults") || smi_spelling_is(&spelling, "syscalls");
 }
 
+static struct smi_observation exactly(double value, const char *remark)
+{
+	return (struct smi_observation){ value, .remark = remark, .low = value, .high = value };
+}
+
 static struct smi_observation nothing(const char *why)
 {
-	return (struct smi_observation){ NAN, NAN, NAN, .mean = NAN, .remark = why };
+	return exactly(NAN, why);
 }
 
 static struct smi_observation of_benchmark(const struct selfmon_result_benchmark *benchmark,
@@ -95,13 +108,13 @@ static struct smi_observation of_benchmark(const struct selfmon_result_benchmark
 	series = &benchmark->series[index];
 	if (!smi_has_value(series->status))
 		return nothing(selfmon_status_name(series->status));
-	seen = (struct smi_observation){ series->median, fmin(series->low, series->median),
-					 fmax(series->high, series->median), .mean = NAN };
+	seen = (struct smi_observation){ series->median, .low = fmin(series->low, series->median),
+					 .high = fmax(series->high, series->median) };
 	if (series->status != SELFMON_EXACT)
 		seen.remark = selfmon_status_name(series->status);
 	if (benchmark->optimized_away)
 		seen.remark = "optimised away";
-	if (is_steady(event))
+	if (is_steady(event) || series->status == SELFMON_SIMULATED)
 		return seen;
 	/* The overhead that was subtracted drifts too, and may be most of what was measured. */
 	subtracted = fmax(series->subtracted, 0);
@@ -111,152 +124,156 @@ static struct smi_observation of_benchmark(const struct selfmon_result_benchmark
 	return seen;
 }
 
-/* One preemption moves the mean of a time, but not its median. */
-static void use_median(struct smi_observation *seen, const struct selfmon_result_measure *measure,
-		       double calls)
+/* Takes the calls for a sample of those that the region might have had. */
+static void add_error(struct smi_observation *seen, const struct selfmon_result_measure *measure,
+		      double calls)
 {
-	double overhead = measure->overhead / calls, reach = MEDIAN_REACH / sqrt(calls);
+	double count = 0, mean = 0, squares = 0;
 
-	seen->mean = seen->value;
-	seen->value = fmax(selfmon_measure_percentile(measure, 50) - overhead, 0);
-	seen->low = fmax(selfmon_measure_percentile(measure, 50 - reach) - overhead, 0);
-	seen->high = fmax(selfmon_measure_percentile(measure, 50 + reach) - overhead, 0);
-	seen->resolution += BUCKET_ERROR * (seen->value + overhead);
+	for (size_t i = 0; i < measure->bucket_count; i++) {
+		double weight = (double)measure->buckets[i].count;
+		double deviation =
+			(double)smi_bucket_middle(measure, measure->buckets[i].index) - mean;
+
+		if (weight == 0)
+			continue;
+		count += weight;
+		mean += deviation * weight / count;
+		squares += deviation * deviation * weight * (1 - weight / count);
+	}
+	seen->freedom = count - 1;
+	seen->error = count > 1 ? calls * sqrt(squares / (count - 1) / count) : 0;
 }
 
 /*
- * CPU time leaves out preemptions, so its mean can be used, which shows a cost that only some calls
- * have. The slowest few calls are left out, as interrupts and cold caches are charged to them.
+ * A region drifts more than a benchmark, as it is not pinned, warmed up or repeated. With few calls
+ * it drifts still more.
  */
-static void use_trimmed_mean(struct smi_observation *seen,
-			     const struct selfmon_result_measure *measure, double calls)
+static double drift_of(double raw, double calls, double noise)
 {
-	double kept = calls - 1 - floor(calls / CALLS_PER_INTERRUPT), count = 0, sum = 0;
-	double squares = 0, overhead = measure->overhead / calls, mean, reach;
-
-	for (size_t i = 0; i < measure->bucket_count && count < kept; i++) {
-		double taken = fmin((double)measure->buckets[i].count, kept - count), middle;
-		uint64_t low, high;
-
-		selfmon_bucket_range(measure->buckets[i].index, &low, &high);
-		middle = ((double)low + (double)high) / 2;
-		count += taken;
-		sum += taken * middle;
-		squares += taken * middle * middle;
-	}
-	mean = sum / count;
-	reach = 2 * sqrt(fmax(squares / count - mean * mean, 0) / count);
-	seen->mean = seen->value;
-	seen->value = count > 0 ? fmax(mean - overhead, 0) : NAN;
-	seen->low = fmax(seen->value - reach, 0);
-	seen->high = seen->value + reach;
-	seen->resolution += BUCKET_ERROR * mean;
+	return noise * (2 + 4 / sqrt(calls)) * raw;
 }
 
-static struct smi_observation of_region(const struct selfmon_result_region *region,
-					const struct selfmon_result_event *event, size_t index,
-					double noise)
+static struct smi_observation total_of(const struct selfmon_result_region *region,
+				       const struct selfmon_result_event *event, size_t index,
+				       double noise)
 {
 	const struct selfmon_result_measure *measure = &region->measures[index];
-	double calls = (double)region->calls, mean = selfmon_measure_net(measure) / calls;
-	struct smi_observation seen = { mean, mean, mean, .resolution = measure->noise / calls,
-					.mean = NAN };
-	bool time = smi_same_text(event->unit, "ns");
+	struct smi_observation seen = exactly(selfmon_measure_net(measure), NULL);
+	double calls = (double)region->calls;
 
 	if (!region->calls)
 		return nothing("no call ended");
-	if (!smi_has_value(measure->status))
-		return nothing(selfmon_status_name(measure->status));
 	if (measure->status != SELFMON_EXACT)
 		seen.remark = selfmon_status_name(measure->status);
+	seen.resolution = measure->noise;
 	if (is_steady(event) && !seen.remark) {
-		/*
-		 * The start addresses of the stack and heap vary, which can add or save a page or
-		 * two.
-		 */
-		seen.drift = 2 / calls;
+		/* The addresses of the stack and heap vary, which can add or save a page or two. */
+		seen.drift = 2;
 		return seen;
 	}
-	if (time && !seen.remark && calls >= MIN_CALLS_FOR_MEDIAN && measure->bucket_count) {
-		if (smi_same_text(event->name, SELFMON_WALL_TIME))
-			use_median(&seen, measure, calls);
-		else
-			use_trimmed_mean(&seen, measure, calls);
-	}
-	/*
-	 * A region drifts more than a benchmark, as it is not pinned, warmed up or repeated. With
-	 * few calls it drifts still more.
-	 */
-	seen.drift = noise * (2 + 4 / sqrt(calls)) * (seen.value + measure->overhead / calls);
-	if (!time)
-		seen.drift += 5 * sqrt(mean * calls + 1) / calls;
+	add_error(&seen, measure, calls);
+	seen.drift = drift_of(selfmon_measure_total(measure), calls, noise) +
+		     (smi_same_text(event->unit, "ns") ? HICCUP_NS : 5 * sqrt(seen.value + 1));
+	return seen;
+}
+
+static struct smi_observation p99_of(const struct selfmon_result_region *region, size_t wall,
+				     double noise)
+{
+	const struct selfmon_result_measure *measure = &region->measures[wall];
+	double measured = (double)smi_measured_calls(region), reach = P99_REACH / sqrt(measured);
+	struct smi_observation seen = exactly(selfmon_measure_percentile(measure, 99), NULL);
+
+	seen.low = selfmon_measure_percentile(measure, 99 - fmax(reach, 200 / measured));
+	seen.high = selfmon_measure_percentile(measure, 99 + reach);
+	seen.drift = drift_of(seen.value, measured / 100 + 1, noise);
+	seen.resolution = BUCKET_ERROR * seen.value;
 	return seen;
 }
 
 /*
- * Time off the CPU belongs to the region if it slept, and is noise if it was preempted. The two
- * cannot be told apart. But preemption grows with the time on the CPU, so the interval is widened
- * by that much.
+ * Time off the CPU belongs to the region if it slept, and is noise if it was preempted. One run
+ * cannot tell the two apart, but preemption is bounded by the time on the CPU.
  */
-static void doubt_waiting(struct smi_observation *wall, const struct selfmon_result *run,
-			  const struct selfmon_result_region *region)
+static void add_waiting(struct smi_observation *wall, const struct selfmon_result *run,
+			const struct selfmon_result_region *region)
 {
 	int clock = selfmon_result_find_event(run, SMI_CPU_TIME_EVENT);
-	struct smi_observation cpu;
+	double cpu = clock < 0 ? NAN : selfmon_measure_net(&region->measures[clock]);
 
-	if (clock < 0)
+	if (!(wall->value > cpu))
 		return;
-	cpu = of_region(region, &run->events[clock], (size_t)clock, 0);
-	/*
-	 * The wall time of many calls is a median, so it is compared with the median of the CPU
-	 * time.
-	 */
-	if (isfinite(cpu.mean) && !isnan(wall->mean))
-		use_median(&cpu, &region->measures[clock], (double)region->calls);
-	if (!(wall->low > cpu.low))
-		return;
-	wall->low -= fmin(wall->low - cpu.low,
-			  MAX_RIVALS * cpu.value +
-				  (region->calls < MIN_CALLS_FOR_MEDIAN ? MAX_WAIT_NS : 0));
-	if (wall->value > 1.1 * cpu.value + wall->resolution)
+	wall->waiting = wall->value - cpu;
+	wall->preemptible = MAX_RIVALS * cpu + (region->calls < FEW_CALLS ? MAX_WAIT_NS : 0);
+	if (!wall->remark && wall->waiting > 0.1 * cpu + wall->resolution)
 		wall->remark = "partly off the CPU";
 }
 
+double smi_subject_amount(const struct smi_subject *subject, enum smi_basis basis)
+{
+	const struct selfmon_result_benchmark *benchmark = subject->benchmark;
+
+	if (basis == SMI_PER_ITEM)
+		return benchmark ? benchmark->items : (double)subject->region->items;
+	if (basis == SMI_PER_BYTE)
+		return benchmark ? benchmark->bytes : 0;
+	return basis == SMI_PER_CALL && !benchmark ? (double)subject->region->calls : 1;
+}
+
 static struct smi_observation of_event(const struct selfmon_result *run, size_t index,
-				       const struct smi_subject *subject, double noise)
+				       const struct smi_subject *subject, enum smi_basis basis,
+				       double noise)
 {
 	const struct selfmon_result_event *event = &run->events[index];
 	struct smi_observation seen =
 		subject->benchmark ? of_benchmark(subject->benchmark, event, index, noise)
-				   : of_region(subject->region, event, index, noise);
-	double *figures[] = { &seen.value, &seen.low,        &seen.high,
-			      &seen.drift, &seen.resolution, &seen.mean };
+				   : total_of(subject->region, event, index, noise);
+	double *figures[] = { &seen.value, &seen.resolution, &seen.low,     &seen.high,
+			      &seen.error, &seen.drift,      &seen.waiting, &seen.preemptible };
 
 	if (subject->region && smi_same_text(event->name, SELFMON_WALL_TIME))
-		doubt_waiting(&seen, run, subject->region);
+		add_waiting(&seen, run, subject->region);
 	for (size_t i = 0; i < SMI_LENGTH(figures); i++)
-		*figures[i] *= smi_event_scale(event);
+		*figures[i] =
+			*figures[i] * smi_event_scale(event) / smi_subject_amount(subject, basis);
 	return seen;
 }
 
-struct smi_observation smi_observe(const struct smi_quantity *quantity,
-				   const struct smi_subject *subject, double noise)
+static struct smi_observation of_metric(const struct smi_quantity *quantity,
+					const struct smi_subject *subject, double noise)
 {
 	const struct selfmon_metric *metric = quantity->use.metric;
-	struct smi_observation above, below, seen;
+	struct smi_observation above =
+		of_event(quantity->run, quantity->use.numerator, subject, SMI_PER_RUN, noise);
+	struct smi_observation below =
+		of_event(quantity->run, quantity->use.denominator, subject, SMI_PER_RUN, noise);
+	struct smi_observation seen = nothing(above.remark ? above.remark : below.remark);
 
-	if (!metric)
-		return of_event(quantity->run, (size_t)quantity->event, subject, noise);
-	above = of_event(quantity->run, quantity->use.numerator, subject, noise);
-	below = of_event(quantity->run, quantity->use.denominator, subject, noise);
-	seen = nothing(above.remark ? above.remark : below.remark);
 	if (!(below.low > below.resolution))
 		return seen;
 	seen.value = selfmon_metric_value(metric, above.value, below.value);
 	seen.low = selfmon_metric_value(metric, above.low, below.high);
 	seen.high = selfmon_metric_value(metric, above.high, below.low);
+	seen.error = hypot(metric->factor * above.error, seen.value * below.error) / below.value;
+	seen.freedom = fmax(above.freedom, below.freedom);
 	seen.drift = (metric->factor * above.drift + seen.value * below.drift) / below.value;
 	seen.resolution =
 		(metric->factor * above.resolution + seen.value * below.resolution) / below.value;
 	return seen;
+}
+
+struct smi_observation smi_observe(const struct smi_quantity *quantity,
+				   const struct smi_subject *subject, enum smi_basis basis,
+				   double noise)
+{
+	if (quantity->use.metric)
+		return of_metric(quantity, subject, noise);
+	if (quantity->figure && !subject->region)
+		return nothing("only regions have it");
+	if (quantity->figure == SMI_CALLS)
+		return exactly((double)subject->region->calls, NULL);
+	if (quantity->figure == SMI_P99)
+		return p99_of(subject->region, (size_t)quantity->event, noise);
+	return of_event(quantity->run, (size_t)quantity->event, subject, basis, noise);
 }

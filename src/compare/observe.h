@@ -18,22 +18,47 @@ struct smi_subject {
 	const struct selfmon_result_region *region;
 };
 
-/* An event or a derived metric in one run. */
+/* The figures that regions have beside their events. All but the calls are of wall time. */
+enum smi_figure {
+	SMI_OF_EVENT,
+	SMI_CALLS,
+	SMI_TOTAL,
+	SMI_MEAN,
+	SMI_P99,
+	SMI_FIGURES
+};
+
+extern const char *const smi_figure_names[SMI_FIGURES];
+
+/* An event, a derived metric or such a figure in one run. */
 struct smi_quantity {
 	const struct selfmon_result *run;
 	int event;                     /* or -1 */
 	struct selfmon_metric_use use; /* its metric is NULL for an event */
+	enum smi_figure figure;
 };
 
-/* All in the quantity's unit, per iteration or call. */
+/* What an event's figure is taken over. */
+enum smi_basis {
+	SMI_PER_RUN,
+	SMI_PER_CALL,
+	SMI_PER_ITERATION,
+	SMI_PER_ITEM,
+	SMI_PER_BYTE
+};
+
+/* All in the quantity's unit. The rest of it matters only where there are too few runs. */
 struct smi_observation {
 	double value;      /* NaN if there is none */
-	double low, high;  /* as far as this run alone can tell */
-	double drift;      /* how far another run may lie outside that, where it is not measured */
 	double resolution; /* how far the value may be off even if all runs agree */
-	double mean;       /* where the value leaves out the slowest calls; else NaN */
-	double pace;       /* of the CPU, where that matters and is known; else 0 */
 	const char *remark;
+
+	double low, high;      /* the interval of a median or a percentile; else the value */
+	double error, freedom; /* the standard error of a sum of calls, by their spread */
+	double drift;          /* how far the machine may move it in another run */
+	double waiting;        /* the part of a wall time that was spent off the CPU */
+	double preemptible;    /* how much of that other programs can have caused */
+	double pace;           /* of the CPU, where that matters and is known; else 0 */
 };
 
 /* Fails with -ENOENT, and no message, if the run has nothing of this name. */
@@ -43,8 +68,12 @@ const char *smi_quantity_unit(const struct smi_quantity *quantity);
 /* Why the two cannot be compared, or NULL. */
 const char *smi_quantity_difference(const struct smi_quantity *a, const struct smi_quantity *b);
 
+/* Returns how many calls, items or the like a subject has. */
+double smi_subject_amount(const struct smi_subject *subject, enum smi_basis basis);
+
 /* noise is as in struct selfmon_compare_opts. */
 struct smi_observation smi_observe(const struct smi_quantity *quantity,
-				   const struct smi_subject *subject, double noise);
+				   const struct smi_subject *subject, enum smi_basis basis,
+				   double noise);
 
 #endif

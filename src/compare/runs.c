@@ -1,22 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Comparing separate runs. The rounds of one run share its addresses and its moment in time, so
- * they vary less than runs do. The variation between runs is measured if there are enough of them,
- * and is otherwise assumed.
- */
+/* Comparing separate runs: which rows there are, and which of them decide. */
 #include <errno.h>
 #include <math.h>
 
 #include "base/error.h"
-#include "compare/observe.h"
+#include "compare/sides.h"
 #include "result/result.h"
 
 #define DEFAULT_NOISE 0.05
-#define MIN_FREEDOM 3     /* runs beyond the first of each side, to measure the drift */
 #define FALSE_ALARMS 0.02 /* for all subjects together */
 #define SLOWER_CPU 0.03
+#define P99_CALLS 100     /* with fewer, p99 is shown only if it is asked for */
 #define MIN_CPU_SHARE 0.1 /* of the wall time, below which a subject mostly sleeps */
-#define MAX_RUNS (2 * SELFMON_COMPARE_MAX_RUNS)
 
 struct item {
 	const char *name;
@@ -26,7 +21,7 @@ struct item {
 
 struct metric {
 	const char *name;
-	struct smi_quantity in_run[MAX_RUNS];
+	struct smi_quantity in_run[SMI_MAX_RUNS];
 	bool decides;
 	const char *difference; /* why it gets no verdict, or NULL */
 };
@@ -35,15 +30,15 @@ struct job {
 	struct selfmon_compare_opts opts;
 	struct selfmon_comparison *comparison;
 	struct smi_arena *arena;
-	struct smi_text text;                        /* for a path or a message */
-	const struct selfmon_result *runs[MAX_RUNS]; /* the old, then the new */
+	struct smi_text text;                            /* for a path or a message */
+	const struct selfmon_result *runs[SMI_MAX_RUNS]; /* the old, then the new */
 	size_t old_count, count;
 	struct smi_index index;
 	struct item *items;
 	size_t item_count;
 	struct metric *metrics;
 	size_t metric_count;
-	double student[MAX_RUNS]; /* by degrees of freedom; 0 until needed */
+	struct smi_student student;
 };
 
 static int add_subject(struct job *job, size_t run, const char *name, struct smi_subject subject)
@@ -104,9 +99,16 @@ static size_t add_metric(struct job *job, const char *name, bool decides)
 	return job->count;
 }
 
+static const char *default_metric(const struct selfmon_result *run)
+{
+	if (!run->event_count || !smi_same_text(run->events->source, SELFMON_FROM_CALLGRIND))
+		return SELFMON_WALL_TIME;
+	return smi_or_empty(run->events->name);
+}
+
 static int choose_metrics(struct job *job)
 {
-	const char *chosen = job->opts.metric ? job->opts.metric : SELFMON_WALL_TIME;
+	const char *chosen = job->opts.metric ? job->opts.metric : default_metric(job->runs[0]);
 	size_t lacking = add_metric(job, chosen, true);
 	const struct selfmon_result *first = job->runs[0], *last = job->runs[job->count - 1];
 	const struct selfmon_metric *derived;
@@ -125,6 +127,8 @@ static int choose_metrics(struct job *job)
 		return smi_fail(EINVAL, "more %s is neither better nor worse", chosen);
 	if (job->opts.metric)
 		return 0;
+	for (int figure = SMI_CALLS; first->tree.count && figure < SMI_FIGURES; figure++)
+		add_metric(job, smi_figure_names[figure], false);
 	for (size_t i = 0; i < first->event_count + last->event_count; i++) {
 		bool old = i < first->event_count;
 		const char *name = smi_or_empty(old ? first->events[i].name
@@ -141,107 +145,100 @@ static int choose_metrics(struct job *job)
 	return 0;
 }
 
-/* The runs of one side together. */
-struct side {
-	size_t count;
-	double squares; /* of the deviations from all.value */
-	struct smi_observation all;
-};
-
-static struct side gather(const struct job *job, const struct item *item,
-			  const struct metric *metric, size_t first, size_t end)
+static bool is_present(const struct smi_subject *subject)
 {
-	struct side side = { .all = { .low = INFINITY, .high = -INFINITY } };
+	return subject->benchmark || subject->region;
+}
+
+static bool is_region(const struct job *job, const struct item *item)
+{
+	for (size_t run = 0; run < job->count; run++)
+		if (item->in_run[run].region)
+			return true;
+	return false;
+}
+
+/* Returns the least of an amount in any run. It stores whether the runs differ in it. */
+static double least_amount(const struct job *job, const struct item *item, enum smi_basis basis,
+			   bool *differs)
+{
+	double least = INFINITY, most = 0;
+
+	for (size_t run = 0; run < job->count; run++) {
+		if (is_present(&item->in_run[run])) {
+			least = fmin(least, smi_subject_amount(&item->in_run[run], basis));
+			most = fmax(most, smi_subject_amount(&item->in_run[run], basis));
+		}
+	}
+	*differs = smi_amounts_differ(least, most);
+	return least;
+}
+
+/* Items that are the same in every run change no verdict, and leave the figures as they are. */
+static enum smi_basis basis_of(const struct job *job, const struct item *item)
+{
+	bool regions = is_region(job, item), differs;
+
+	for (int basis = SMI_PER_ITEM; basis <= SMI_PER_BYTE; basis++)
+		if (least_amount(job, item, basis, &differs) > 0)
+			if (differs || (regions && job->opts.per_call))
+				return basis;
+	return !regions ? SMI_PER_ITERATION : job->opts.per_call ? SMI_PER_CALL : SMI_PER_RUN;
+}
+
+static enum smi_basis basis_of_figure(enum smi_figure figure, enum smi_basis usual)
+{
+	if (figure == SMI_MEAN || figure == SMI_P99)
+		return SMI_PER_CALL;
+	return figure ? SMI_PER_RUN : usual;
+}
+
+static struct smi_side gather(const struct job *job, const struct item *item,
+			      const struct metric *metric, enum smi_basis basis, size_t first,
+			      size_t end)
+{
+	struct smi_side side = { .all.value = NAN };
 
 	for (size_t run = first; run < end; run++) {
-		const struct smi_subject *subject = &item->in_run[run];
-		struct smi_observation seen;
-		double deviation;
+		if (is_present(&item->in_run[run])) {
+			struct smi_observation seen = smi_observe(
+				&metric->in_run[run], &item->in_run[run], basis, job->opts.noise);
 
-		if (!subject->benchmark && !subject->region)
-			continue;
-		seen = smi_observe(&metric->in_run[run], subject, job->opts.noise);
-		side.all.remark = seen.remark ? seen.remark : side.all.remark;
-		if (!isfinite(seen.value))
-			continue;
-		deviation = seen.value - side.all.value;
-		side.all.value += deviation / (double)++side.count;
-		side.squares += deviation * (seen.value - side.all.value);
-		side.all.mean += (seen.mean - side.all.mean) / (double)side.count;
-		side.all.pace = fmax(side.all.pace, seen.pace);
-		side.all.low = fmin(side.all.low, seen.low);
-		side.all.high = fmax(side.all.high, seen.high);
-		side.all.drift = fmax(side.all.drift, seen.drift);
-		side.all.resolution = fmax(side.all.resolution, seen.resolution);
+			smi_side_add(&side, &seen);
+		}
 	}
-	if (!side.count)
-		side.all.value = NAN;
 	return side;
 }
 
-static struct smi_estimate difference(struct job *job, const struct side *old,
-				      const struct side *new)
+/* Returns why the benchmark failed in one of some runs, or NULL. */
+static const char *failure_of(const struct item *item, size_t first, size_t end)
 {
-	double value = new->all.value - old->all.value, reach;
-	double resolution = fmax(old->all.resolution, new->all.resolution);
-	unsigned freedom = (unsigned)(old->count + new->count - 2);
-
-	if (freedom < MIN_FREEDOM) {
-		/* A slower CPU explains a slower benchmark, but not a faster one. */
-		double explained = old->all.pace > 0 && new->all.pace > 0
-					   ? old->all.value *(new->all.pace / old->all.pace - 1)
-					   : 0;
-
-		/*
-		 * Noise only makes a run slower, so the faster side's drift is what could close the
-		 * gap.
-		 */
-		reach = resolution + (value > 0 ? old->all.drift : new->all.drift);
-		return (struct smi_estimate){
-			value, new->all.low - old->all.high - reach - fmax(explained, 0),
-			new->all.high - old->all.low + reach - fmin(explained, 0)
-		};
-	}
-	if (job->student[freedom] == 0)
-		job->student[freedom] =
-			smi_stats_student(1 - FALSE_ALARMS / (double)job->item_count, freedom);
-	reach = resolution +
-		job->student[freedom] * sqrt((old->squares + new->squares) / freedom *
-					     (1 / (double)old->count + 1 / (double)new->count));
-	return (struct smi_estimate){ value, value - reach, value + reach };
+	for (const struct smi_subject *at = item->in_run + first; at < item->in_run + end; at++)
+		if (at->benchmark && at->benchmark->error && !at->benchmark->skipped)
+			return at->benchmark->error;
+	return NULL;
 }
 
-/* A slowdown can be hidden in the wall time by waits for a CPU, or by taking the median. */
-static bool shows_what_wall_time_hid(const struct selfmon_comparison_row *row,
-				     const struct selfmon_comparison_row *wall)
+static struct selfmon_comparison_row make_row(struct job *job, const struct item *item,
+					      const struct metric *metric, enum smi_basis basis)
 {
-	return row->verdict == SELFMON_WORSE && !strcmp(row->metric, SMI_CPU_TIME_EVENT) &&
-	       wall->verdict == SELFMON_SAME && row->old_value >= MIN_CPU_SHARE * wall->old_value;
-}
-
-/* first_row is the item's, which is that of wall time if there are several. */
-static void add_row(struct job *job, const struct item *item, const struct metric *metric,
-		    size_t first_row)
-{
-	struct side old = gather(job, item, metric, 0, job->old_count);
-	struct side new = gather(job, item, metric, job->old_count, job->count);
+	static const char *const bases[] = { "run", "call", "iteration", "item", "byte" };
+	struct smi_side old = gather(job, item, metric, basis, 0, job->old_count);
+	struct smi_side new = gather(job, item, metric, basis, job->old_count, job->count);
 	const struct selfmon_metric *derived = metric->in_run->use.metric;
-	struct selfmon_comparison_row row = { item->name,
-					      metric->name,
-					      smi_quantity_unit(metric->in_run),
-					      old.all.value,
-					      new.all.value,
-					      NAN,
-					      NAN,
-					      NAN,
-					      .decides = metric->decides,
-					      .remark = new.all.remark ? new.all.remark
-								       : old.all.remark };
+	double slower = old.all.pace > 0 && new.all.pace > 0 ? new.all.pace / old.all.pace - 1 : 0;
+	struct selfmon_comparison_row row =
+		smi_comparison_row(item->name, metric->name, smi_quantity_unit(metric->in_run));
 
+	row.old_value = old.all.value;
+	row.new_value = new.all.value;
+	row.decides = metric->decides;
+	row.remark = new.all.remark ? new.all.remark : old.all.remark;
+	row.per = derived ? NULL : bases[basis];
 	if (metric->difference) {
 		row.remark = metric->difference;
 	} else if (old.count && new.count) {
-		struct smi_estimate change = difference(job, &old, &new);
+		struct smi_estimate change = smi_sides_differ(&old, &new, &job->student);
 
 		row.change = smi_relative(change.value, row.old_value);
 		row.low = fmax(smi_relative(change.low, row.old_value), -1);
@@ -251,20 +248,100 @@ static void add_row(struct job *job, const struct item *item, const struct metri
 			row.low = row.high = 0;
 	}
 	smi_comparison_judge(job->comparison, &row, derived ? derived->better : -1);
-	if (row.verdict == SELFMON_SAME && fabs(row.change) > SLOWER_CPU && old.all.pace > 0 &&
-	    new.all.pace > 0 &&
-	    (new.all.pace / old.all.pace - 1) * copysign(1, row.change) > SLOWER_CPU)
+	if (row.verdict == SELFMON_SAME && fabs(row.change) > SLOWER_CPU &&
+	    slower * copysign(1, row.change) > SLOWER_CPU)
 		row.remark = row.change > 0 ? "the CPU was slower" : "the CPU was faster";
-	if (row.verdict == SELFMON_SAME && new.all.mean > 2 * old.all.mean)
-		row.remark = "but the mean has more than doubled";
 	if (!item->in_side[0] || !item->in_side[1])
 		row.verdict = item->in_side[0] ? SELFMON_REMOVED : SELFMON_ADDED;
-	if (first_row < job->comparison->row_count &&
-	    shows_what_wall_time_hid(&row, &job->comparison->rows[first_row])) {
-		row.decides = true;
-		row.remark = "counts as a regression";
+	return row;
+}
+
+/*
+ * Whether a worse row shows a cost that the item's first row has hidden. Waits for a CPU can hide
+ * one in wall time. Simulated instructions say nothing of branches and misses, so those count once
+ * their usual cycles add up to the threshold.
+ */
+static bool shows_hidden_cost(const struct job *job, const struct selfmon_comparison_row *row,
+			      const struct selfmon_comparison_row *first)
+{
+	static const struct {
+		const char *event;
+		double cycles;
+	} costs[] = { { "branches", 1 }, { "L1-dcache-load-misses", 10 }, { "cache-misses", 100 } };
+
+	if (row->verdict != SELFMON_WORSE || first->verdict == SELFMON_WORSE)
+		return false;
+	if (!strcmp(first->metric, SELFMON_WALL_TIME))
+		return !strcmp(row->metric, SMI_CPU_TIME_EVENT) && first->verdict == SELFMON_SAME &&
+		       row->old_value >= MIN_CPU_SHARE * first->old_value;
+	for (size_t i = 0; i < SMI_LENGTH(costs); i++)
+		if (!strcmp(row->metric, costs[i].event))
+			return (row->new_value - row->old_value) * costs[i].cycles +
+				       first->new_value - first->old_value >=
+			       job->comparison->threshold * first->old_value;
+	return false;
+}
+
+static bool is_worth_a_row(const struct job *job, const struct item *item, enum smi_figure figure,
+			   enum smi_basis usual)
+{
+	bool differs;
+
+	if (figure == SMI_CALLS || !figure)
+		return !figure || is_region(job, item);
+	if (figure == SMI_TOTAL)
+		return is_region(job, item) && usual != SMI_PER_RUN;
+	return (figure == SMI_P99 || usual != SMI_PER_CALL) &&
+	       least_amount(job, item, SMI_PER_CALL, &differs) >=
+		       (figure == SMI_P99 ? P99_CALLS : 2);
+}
+
+static void add_further_rows(struct job *job, const struct item *item, enum smi_basis basis,
+			     const struct selfmon_comparison_row *first)
+{
+	bool has_regressed = false;
+
+	for (size_t i = 1; i < job->metric_count; i++) {
+		enum smi_figure figure = job->metrics[i].in_run->figure;
+		struct selfmon_comparison_row row;
+
+		if (!is_worth_a_row(job, item, figure, basis))
+			continue;
+		row = make_row(job, item, &job->metrics[i], basis_of_figure(figure, basis));
+		if (!has_regressed && shows_hidden_cost(job, &row, first)) {
+			has_regressed = row.decides = true;
+			row.remark = "counts as a regression";
+		}
+		if (!isnan(row.old_value) || !isnan(row.new_value))
+			smi_comparison_add(job->comparison, &row);
+		else if (row.remark && row.remark != first->remark)
+			smi_comparison_note(job->comparison, "Left out where it is %s: %.100s.",
+					    row.remark, row.metric);
+	}
+}
+
+static void add_item(struct job *job, const struct item *item)
+{
+	enum smi_figure figure = job->metrics->in_run->figure;
+	enum smi_basis basis = basis_of_figure(figure, basis_of(job, item));
+	struct selfmon_comparison_row row = make_row(job, item, job->metrics, basis);
+	const char *failure = failure_of(item, job->old_count, job->count);
+	bool calls_differ;
+
+	if (failure && !failure_of(item, 0, job->old_count)) {
+		smi_comparison_add_failure(job->comparison, &row, failure);
+		return;
 	}
 	smi_comparison_add(job->comparison, &row);
+	if (!item->in_side[0] || !item->in_side[1])
+		return;
+	add_further_rows(job, item, basis, &row);
+	least_amount(job, item, SMI_PER_CALL, &calls_differ);
+	if (calls_differ && basis == SMI_PER_RUN && !figure)
+		smi_comparison_note(
+			job->comparison,
+			"The numbers of calls differ, and the totals decide. If the runs "
+			"are bounded by time, judge the means with --per-call.");
 }
 
 static int add_rows(struct job *job)
@@ -272,13 +349,10 @@ static int add_rows(struct job *job)
 	const struct selfmon_comparison *comparison = job->comparison;
 	size_t common = 0;
 
+	job->student.confidence = 1 - FALSE_ALARMS / (double)job->item_count;
 	for (const struct item *item = job->items; item < job->items + job->item_count; item++) {
-		bool both = item->in_side[0] && item->in_side[1];
-		size_t first_row = comparison->row_count;
-
-		for (size_t i = 0; i < (both ? job->metric_count : 1); i++)
-			add_row(job, item, &job->metrics[i], first_row);
-		common += both;
+		add_item(job, item);
+		common += item->in_side[0] && item->in_side[1];
 	}
 	if (!common)
 		return smi_fail(ENOENT, "the results have no benchmark or region in common");
@@ -305,7 +379,8 @@ static int compare(struct job *job)
 		error = choose_metrics(job);
 	if (!error)
 		error = add_rows(job);
-	if (job->count - 2 < MIN_FREEDOM)
+	if (job->count - 2 < SMI_MIN_FREEDOM &&
+	    !strcmp(default_metric(job->runs[0]), SELFMON_WALL_TIME))
 		smi_comparison_note(job->comparison,
 				    "The drift between runs was estimated. Three runs a side "
 				    "would measure it.");

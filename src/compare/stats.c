@@ -2,22 +2,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/array.h"
+#include "base/average.h"
 #include "compare/stats.h"
 
 #define STRETCHES 10
 
-static int by_value(const void *left, const void *right)
-{
-	double a = *(const double *)left, b = *(const double *)right;
-
-	return SMI_COMPARE(a, b);
-}
-
 void smi_stats_sort(double *values, size_t count)
 {
 	if (count > 1)
-		qsort(values, count, sizeof(*values), by_value);
+		qsort(values, count, sizeof(*values), smi_compare_reals);
 }
 
 double smi_stats_quantile(const double *sorted, size_t count, double share)
@@ -103,4 +96,30 @@ double smi_stats_student(double confidence, unsigned freedom)
 		*(student_within(middle, freedom) < confidence ? &low : &high) = middle;
 	}
 	return sqrt(freedom) * tan(high);
+}
+
+struct smi_estimate smi_stats_mean(const double *values, size_t count, double confidence)
+{
+	double mean = smi_mean(values, count), reach = 0;
+
+	if (count > 1)
+		reach = smi_stats_student(confidence, (unsigned)count - 1) *
+			smi_deviation(values, count) / sqrt((double)count);
+	return (struct smi_estimate){ mean, mean - reach, mean + reach };
+}
+
+struct smi_estimate smi_stats_series_mean(const double *rounds, size_t count)
+{
+	size_t stretches = smi_least(count, STRETCHES);
+	double means[STRETCHES], mean = smi_mean(rounds, count);
+	struct smi_estimate slow;
+
+	for (size_t i = 0; i < stretches; i++) {
+		size_t first = count * i / stretches;
+
+		means[i] = smi_mean(rounds + first, count * (i + 1) / stretches - first);
+	}
+	slow = smi_stats_mean(means, stretches, 0.95);
+	return (struct smi_estimate){ mean, fmax(mean - (slow.value - slow.low), 0),
+				      mean + (slow.high - slow.value) };
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Statistics for timings: they assume no distribution, and outliers do not move them. */
+/* Statistics for timings. The medians assume no distribution, and outliers do not move them. */
 #ifndef SMI_COMPARE_STATS_H
 #define SMI_COMPARE_STATS_H
 
@@ -27,6 +27,13 @@ SMI_SHARED struct smi_estimate smi_stats_median(const double *sorted, size_t cou
  * noise, so the interval also covers that of the medians of ten stretches. Leaves them sorted.
  */
 SMI_SHARED struct smi_estimate smi_stats_series(double *rounds, size_t count);
+
+/* The mean of independent values, with its interval by Student's t. */
+SMI_SHARED struct smi_estimate smi_stats_mean(const double *values, size_t count,
+					      double confidence);
+
+/* The mean of rounds in the order measured, with a 95% interval from the means of ten stretches. */
+SMI_SHARED struct smi_estimate smi_stats_series_mean(const double *rounds, size_t count);
 
 /* Student's t that is exceeded, on either side, with a probability of 1 - confidence. */
 double smi_stats_student(double confidence, unsigned freedom);

@@ -17,29 +17,56 @@ struct smi_column {
 	double *values;
 	unsigned *visits; /* the visit that each value is from */
 	size_t count;
+	bool averaged;
 	bool disturbed;  /* too few rounds were undisturbed, so all are here */
 	double loop;     /* what was subtracted for the loop, on average */
 	double overhead; /* the same for the loop and its pauses together */
 };
 
 /*
- * Collects a column. row is 0 for all threads together, or 1 + a thread's number. If memory runs
+ * Collects a column. row is 0 for all threads together, or 1 + a thread's number. One that is to be
+ * averaged has every round, with the waits for a CPU taken out of its wall time. If memory runs
  * out, the run fails at its end.
  */
-struct smi_column smi_column_take(const struct smi_trial *trial, size_t column, size_t row);
+struct smi_column smi_column_take(const struct smi_trial *trial, size_t column, size_t row,
+				  bool averaged);
 void smi_column_free(struct smi_column *column);
 
 /* Returns false for a count that is the same in most rounds, as instructions are. */
 bool smi_column_varies(const struct smi_column *column);
 
-/* Returns the median and its interval, neither below 0. It leaves the values sorted. */
+/* Returns the median or the mean, and its interval, neither below 0. It leaves the values sorted.
+ */
 struct smi_estimate smi_column_estimate(struct smi_column *column);
 
-/*
- * Returns whether the benchmark causes its own context switches, by blocking or by having more
- * threads than CPUs.
- */
-bool smi_trial_switches_itself(const struct smi_trial *trial);
+/* Returns a round's wall time less its waits for a CPU, but no less than that of a usual round. */
+static inline double smi_round_own_time(const struct smi_round *round, double usual)
+{
+	double wall = round->values[SMI_WALL];
+
+	return fmax(wall - round->waited, fmin(wall, usual));
+}
+
+/* bursts.c. Bursts with less than this share of the time are not told from the machine's noise. */
+#define SMI_BURST_SHARE 0.03
+
+struct smi_bursts {
+	size_t count, rounds;
+	double share;      /* of the time, beyond what usual rounds would have taken */
+	bool matter;       /* so the figures have to be means */
+	bool are_in_doubt; /* they are too few to tell whether they recur */
+};
+
+struct smi_bursts smi_trial_bursts(const struct smi_trial *trial);
+
+/* summary.c. Adds a sentence to the benchmark's warning. */
+void smi_trial_warn(struct smi_trial *trial, const char *sentence);
+
+/* Sets only what a reader of a comparison has to be warned of. */
+void smi_trial_describe(struct smi_trial *trial);
+
+/* Sets the last error for a benchmark that has one, and returns a negative errno. */
+int smi_fail_for(const struct selfmon_result_benchmark *entry);
 
 /* Adds the benchmark to the run's result. Returns it, or NULL without memory. */
 struct selfmon_result_benchmark *smi_trial_summarize(struct smi_trial *trial);

@@ -65,16 +65,22 @@ static void add_shape(const struct smi_topology *topology, struct selfmon_result
 static void add_kinds(const struct smi_topology *topology, struct selfmon_result *result)
 {
 	int kinds = hwloc_cpukinds_get_nr(topology->hwloc, 0), rank = -1;
-	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+	hwloc_bitmap_t cpus = hwloc_bitmap_alloc(), class = hwloc_bitmap_alloc();
+	bool is_mixed = kinds > 1 && smi_topology_class(topology->hwloc, 0) != kinds - 1;
 	const char *text = "";
 	char list[256];
 
-	for (int kind = kinds - 1; cpus && text && kinds > 1 && kind >= 0; kind--) {
+	for (int kind = kinds - 1; cpus && class && text && is_mixed && kind >= 0; kind--) {
 		hwloc_cpukinds_get_info(topology->hwloc, (unsigned)kind, cpus, &rank, NULL, NULL,
 					0);
-		hwloc_bitmap_list_snprintf(list, sizeof(list), cpus);
+		hwloc_bitmap_or(class, class, cpus);
+		if (kind && smi_topology_class(topology->hwloc, kind - 1) != kind - 1)
+			continue;
+		hwloc_bitmap_list_snprintf(list, sizeof(list), class);
+		hwloc_bitmap_zero(class);
 		text = selfmon_result_printf(result, "%s%sCPUs %s", text, *text ? "; " : "", list);
 	}
+	hwloc_bitmap_free(class);
 	hwloc_bitmap_free(cpus);
 	if (!text || !*text)
 		return;
@@ -168,7 +174,7 @@ int smi_topology_describe(const struct smi_topology *topology, struct selfmon_re
 int selfmon_bench_describe_machine(struct selfmon_result *result)
 {
 	struct smi_topology topology;
-	int error = smi_topology_open(&topology, NULL);
+	int error = smi_topology_open(&topology, NULL, -1);
 
 	if (!error)
 		error = smi_topology_describe(&topology, result);

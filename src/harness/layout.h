@@ -39,6 +39,7 @@ struct smi_layout {
 	size_t column_count;
 	enum selfmon_status statuses[SMI_MAX_COLUMNS]; /* exact, unless it is in no batch */
 	int instructions;                              /* its column, or -1 */
+	bool simulated;                                /* Callgrind counts instead */
 };
 
 /*

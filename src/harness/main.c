@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "harness/match.h"
+#include "harness/remote.h"
 #include "harness/request.h"
 
 static int fail(void)
@@ -23,14 +25,22 @@ static int list(const struct smi_suite_request *request)
 	return fflush(stdout) ? SMI_EXIT_TROUBLE : 0;
 }
 
+static void amend(const struct smi_suite_request *request, struct selfmon_result *result)
+{
+	if (request->hooks.amend)
+		request->hooks.amend(result);
+}
+
 static int compare(const struct smi_suite_request *request)
 {
 	struct selfmon_comparison *comparison;
 	struct selfmon_result *result;
 	int status;
 
-	if (selfmon_bench_compare(&comparison, &result, request->a, request->b, &request->opts))
+	if (smi_compare_pair(&comparison, &result, request->pair, &request->opts,
+			     request->simulate))
 		return fail();
+	amend(request, result);
 	status = comparison->regressions ? SMI_EXIT_SLOWER
 		 : comparison->undecided ? SMI_EXIT_TROUBLE
 					 : 0;
@@ -45,36 +55,54 @@ static int compare(const struct smi_suite_request *request)
 	return status;
 }
 
+static int simulate(struct selfmon_result **out, const struct selfmon_bench_opts *opts)
+{
+	struct smi_run run;
+	int error = smi_run_open(&run, opts, 1, -1);
+
+	return smi_run_close(&run, error ? error : smi_simulate(&run, NULL), out);
+}
+
 static int run(const struct smi_suite_request *request)
 {
+	struct selfmon_report_opts screen = { .size = sizeof(screen),
+					      .format = request->hooks.screen_format };
 	struct selfmon_result *result;
 	int status;
 
-	if (selfmon_bench_run(&result, &request->opts))
+	if ((request->simulate ? simulate : selfmon_bench_run)(&result, &request->opts))
 		return fail();
+	amend(request, result);
 	status = smi_outputs_write(&request->outputs, result) ? 0 : SMI_EXIT_TROUBLE;
-	if (selfmon_report_write(result, request->screen, NULL))
+	if (selfmon_report_write(result, request->screen, &screen))
 		status = fail();
-	for (size_t i = 0; i < result->benchmark_count; i++)
+	for (size_t i = 0; !request->hooks.failures_pass && i < result->benchmark_count; i++)
 		if (result->benchmarks[i].error && !result->benchmarks[i].skipped)
 			status = SMI_EXIT_TROUBLE;
 	selfmon_result_free(result);
 	return status;
 }
 
-int selfmon_bench_main(int argc, char **argv)
+int smi_bench_main(int argc, char **argv, const struct smi_bench_hooks *hooks)
 {
 	struct smi_suite_request request;
-	int status;
+	int socket = smi_serve_socket();
 
 	smi_request_parse(&request, argc, argv);
-	if (smi_outputs_check(&request.outputs,
+	/* The rest of main() would take this for a run that has results. */
+	if (socket >= 0)
+		exit(smi_serve(socket, &request.opts, request.simulate) ? SMI_EXIT_TROUBLE : 0);
+	if (hooks)
+		request.hooks = *hooks;
+	if ((request.hooks.path &&
+	     smi_outputs_add(&request.outputs, request.hooks.path, request.hooks.path_format)) ||
+	    smi_outputs_check(&request.outputs,
 			      SMI_BIT(SELFMON_FORMAT_TRACE) | SMI_BIT(SELFMON_FORMAT_FOLDED)))
-		status = fail();
-	else
-		status = request.list ? list(&request)
-			 : request.a  ? compare(&request)
-				      : run(&request);
-	free(request.names);
-	return status;
+		return fail();
+	return request.list ? list(&request) : request.pair ? compare(&request) : run(&request);
+}
+
+int selfmon_bench_main(int argc, char **argv)
+{
+	return smi_bench_main(argc, argv, NULL);
 }

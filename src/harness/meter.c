@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/valgrind.h"
 #include "counter/counter.h"
 #include "harness/meter.h"
 
@@ -81,6 +82,7 @@ int smi_meter_select(struct smi_meter *meter, uint64_t batches)
 		meter->active[meter->active_count++] = &meter->gauges[i];
 		error = error ? error : prepare(&meter->gauges[i]);
 	}
+	meter->counts = meter->active_count || meter->layout->simulated;
 	return error;
 }
 
@@ -91,12 +93,16 @@ void smi_meter_start_counters(struct smi_meter *meter)
 
 		gauge->inexact |= selfmon_set_read(gauge->set, gauge->values, gauge->count);
 	}
+	if (meter->toggles)
+		CALLGRIND_TOGGLE_COLLECT;
 }
 
 void smi_meter_stop_counters(struct smi_meter *meter)
 {
 	uint64_t now[SELFMON_MAX_EVENTS];
 
+	if (meter->toggles)
+		CALLGRIND_TOGGLE_COLLECT;
 	for (unsigned i = meter->active_count; i--;) {
 		struct smi_gauge *gauge = meter->active[i];
 		size_t count = gauge->count;
@@ -110,8 +116,10 @@ void smi_meter_stop_counters(struct smi_meter *meter)
 
 void smi_meter_rehearse(struct smi_meter *meter)
 {
+	meter->toggles = false;
 	smi_meter_start(meter);
 	smi_meter_stop(meter);
+	meter->toggles = meter->layout->simulated;
 	meter->ticks = 0;
 	for (unsigned i = 0; i < meter->active_count; i++)
 		memset(meter->active[i]->totals, 0, meter->active[i]->count * sizeof(uint64_t));
@@ -139,6 +147,11 @@ __attribute__((aligned(64))) double smi_meter_pace(const struct smi_meter *meter
 		__asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
 	}
 	return in_ns(meter, smi_meter_clock(meter) - start);
+}
+
+uint64_t smi_meter_cpu_ns(void)
+{
+	return smi_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void smi_meter_collect(struct smi_meter *meter, double *columns)

@@ -23,6 +23,8 @@ struct smi_meter {
 	struct smi_gauge *gauges; /* one for each batch */
 	struct smi_gauge *active[SMI_BATCH_KINDS];
 	unsigned active_count;
+	bool counts;    /* there is more to start and stop than the clock */
+	bool toggles;   /* Callgrind is to count while the stopwatch runs */
 	double tick_ns; /* 0 where the CPU's clock cannot be trusted */
 	uint64_t ticks;
 };
@@ -43,6 +45,9 @@ void smi_meter_collect(struct smi_meter *meter, double *columns);
 /* Returns the pace: how many nanoseconds a fixed piece of work takes just now. */
 double smi_meter_pace(const struct smi_meter *meter);
 
+/* Returns the thread's CPU time. The tests replace it. */
+uint64_t smi_meter_cpu_ns(void);
+
 void smi_meter_start_counters(struct smi_meter *meter);
 void smi_meter_stop_counters(struct smi_meter *meter);
 
@@ -57,7 +62,7 @@ static inline uint64_t smi_meter_clock(const struct smi_meter *meter)
 
 static inline void smi_meter_start(struct smi_meter *meter)
 {
-	if (meter->active_count)
+	if (meter->counts)
 		smi_meter_start_counters(meter);
 	meter->ticks -= smi_meter_clock(meter);
 	smi_arch_fence();
@@ -66,7 +71,7 @@ static inline void smi_meter_start(struct smi_meter *meter)
 static inline void smi_meter_stop(struct smi_meter *meter)
 {
 	meter->ticks += smi_meter_clock(meter);
-	if (meter->active_count)
+	if (meter->counts)
 		smi_meter_stop_counters(meter);
 }
 

@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: MIT */
+#include "harness/registry.h"
+
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
-#include "harness/cache.h"
-#include "harness/registry.h"
-#include "result/result.h"
+#include "base/index.h"
+#include "base/text.h"
 
 static struct selfmon_bench_family *families, **families_end = &families;
+static struct smi_arena arena;
+static struct smi_index names;
+static size_t name_count;
 
 /* Registration runs before main, where nobody could report a failure. */
 static struct {
@@ -31,61 +32,154 @@ static int remember(int error)
 SELFMON_BENCH_EMPTY_(own_empty)
 SELFMON_BENCH_PAUSING_(own_pausing)
 
+static int check_memory(void)
+{
+	return arena.failed ? remember(smi_no_memory()) : 0;
+}
+
+static struct selfmon_bench_family *add_family(const struct smi_bench_spec *spec)
+{
+	struct selfmon_bench_family *family = smi_arena_alloc(&arena, 1, sizeof(*family));
+
+	if (!family)
+		return NULL;
+	*family = (struct selfmon_bench_family){ .spec = *spec };
+	*families_end = family;
+	families_end = &family->next;
+	return family;
+}
+
+static int claim(const char *name)
+{
+	if (!name || !*name)
+		return remember(smi_fail(EINVAL, "a benchmark needs a name"));
+	if (smi_index_place(&names, 0, name, name_count) < name_count)
+		return remember(smi_fail(EEXIST, "two benchmarks are named %.100s", name));
+	name_count++;
+	return 0;
+}
+
+int selfmon_bench_register_guarded_(selfmon_bench_guard_function_ *guard,
+				    struct selfmon_bench_family **out, const char *name,
+				    selfmon_bench_function *function, selfmon_bench_function *empty,
+				    selfmon_bench_function *pausing)
+{
+	int error = claim(name);
+
+	*out = NULL;
+	if (error)
+		return error;
+	if (!function)
+		return remember(smi_fail(EINVAL, "the benchmark %.100s needs a function", name));
+	*out = add_family(&(struct smi_bench_spec){ .name = smi_arena_copy(&arena, name),
+						    .function = function,
+						    .empty = empty ? empty : own_empty,
+						    .pausing = pausing ? pausing : own_pausing,
+						    .guard = guard,
+						    .threads = 1 });
+	return check_memory();
+}
+
 int selfmon_bench_register(struct selfmon_bench_family **out, const char *name,
 			   selfmon_bench_function *function, selfmon_bench_function *empty,
 			   selfmon_bench_function *pausing)
 {
-	struct selfmon_bench_family *family;
-
-	*out = NULL;
-	if (!function || !name || !*name || strpbrk(name, "/,"))
-		return remember(smi_fail(EINVAL,
-					 "the benchmark \"%.100s\" needs a function, and a name "
-					 "without a slash or a comma",
-					 name ? name : ""));
-	for (family = families; family; family = family->next)
-		if (!strcmp(family->name, name))
-			return remember(smi_fail(EEXIST, "two benchmarks are named %.100s", name));
-	family = calloc(1, sizeof(*family) + strlen(name) + 1);
-	if (!family)
-		return remember(smi_fail(ENOMEM, "cannot register %.100s: %m", name));
-	family->function = function;
-	family->empty = empty ? empty : own_empty;
-	family->pausing = pausing ? pausing : own_pausing;
-	strcpy(family->name, name);
-	*out = *families_end = family;
-	families_end = &family->next;
-	return 0;
+	return selfmon_bench_register_guarded_(NULL, out, name, function, empty, pausing);
 }
 
 static int refuse(const struct selfmon_bench_family *family, const char *reason)
 {
-	return remember(smi_fail(EINVAL, "benchmark %.100s: %s", family ? family->name : "",
+	return remember(smi_fail(EINVAL, "benchmark %.100s: %s", family ? family->spec.name : "",
 				 family ? reason : "its registration failed"));
 }
 
-static int add_number(struct selfmon_bench_family *family, struct smi_numbers *numbers,
-		      int64_t value)
+static int check_threads(const struct selfmon_bench_family *family, unsigned threads)
 {
-	int64_t *values;
+	_Static_assert(SELFMON_BENCH_MAX_THREADS == 1024, "the message names the limit");
 
-	for (size_t i = 0; i < numbers->count; i++)
-		if (numbers->values[i] == value)
-			return 0;
-	if (numbers->count == SELFMON_BENCH_MAX_ARGUMENTS)
-		return remember(smi_fail(E2BIG, "benchmark %.100s has more than %d arguments",
-					 family->name, SELFMON_BENCH_MAX_ARGUMENTS));
-	values = reallocarray(numbers->values, numbers->count + 1, sizeof(*values));
-	if (!values)
-		return remember(smi_fail(ENOMEM, "cannot register %.100s: %m", family->name));
-	values[numbers->count++] = value;
-	numbers->values = values;
+	if (!family || !threads || threads > SELFMON_BENCH_MAX_THREADS)
+		return refuse(family, "it may have from 1 to 1024 threads");
 	return 0;
+}
+
+int smi_bench_add_spec(const struct smi_bench_spec *spec)
+{
+	struct selfmon_bench_family *family = add_family(spec);
+
+	if (!family)
+		return check_memory();
+	family->is_spec = true;
+	return check_threads(family, spec->threads);
+}
+
+void smi_bench_remove_specs(void)
+{
+	for (families_end = &families; *families_end;)
+		if ((*families_end)->is_spec)
+			*families_end = (*families_end)->next;
+		else
+			families_end = &(*families_end)->next;
+}
+
+int selfmon_bench_set_name(struct selfmon_bench_family *family, const char *name)
+{
+	int error = !family                                  ? refuse(family, NULL)
+		    : smi_same_text(name, family->spec.name) ? 0
+							     : claim(name);
+
+	if (error)
+		return error;
+	name = smi_arena_copy(&arena, name);
+	family->spec.name = name ? name : family->spec.name;
+	return check_memory();
+}
+
+int selfmon_bench_set_context(struct selfmon_bench_family *family, void *context)
+{
+	if (!family)
+		return refuse(family, NULL);
+	family->spec.context = context;
+	return 0;
+}
+
+int selfmon_bench_add_arguments(struct selfmon_bench_family *family, const int64_t *arguments,
+				size_t count)
+{
+	struct smi_arguments *added;
+
+	if (!family || !arguments || !count)
+		return refuse(family, "a list of arguments must not be empty");
+	for (size_t i = 0; i < family->row_count; i++)
+		if (family->rows[i].count == count &&
+		    !memcmp(family->rows[i].values, arguments, count * sizeof(*arguments)))
+			return 0;
+	if (family->row_count == SELFMON_BENCH_MAX_ARGUMENTS)
+		return remember(smi_fail(E2BIG, "benchmark %.100s has more than %d arguments",
+					 family->spec.name, SELFMON_BENCH_MAX_ARGUMENTS));
+	arguments = smi_arena_clone(&arena, arguments, count, sizeof(*arguments));
+	if (arguments && (added = SMI_APPEND(&arena, family->rows, family->row_count)))
+		*added = (struct smi_arguments){ arguments, count };
+	return check_memory();
 }
 
 int selfmon_bench_add_argument(struct selfmon_bench_family *family, int64_t argument)
 {
-	return family ? add_number(family, &family->arguments, argument) : refuse(family, NULL);
+	return selfmon_bench_add_arguments(family, &argument, 1);
+}
+
+int selfmon_bench_name_arguments(struct selfmon_bench_family *family, const char *const *given,
+				 size_t count)
+{
+	if (!family || (count && !given))
+		return refuse(family, "the names of its arguments are missing");
+	family->name_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		const char **added = SMI_APPEND(&arena, family->argument_names, family->name_count);
+
+		if (added)
+			*added = smi_arena_copy(&arena, smi_or_empty(given[i]));
+	}
+	return check_memory();
 }
 
 static int add_progression(struct selfmon_bench_family *family, int64_t value, int64_t last,
@@ -123,11 +217,18 @@ int selfmon_bench_add_steps(struct selfmon_bench_family *family, int64_t first, 
 
 int selfmon_bench_add_threads(struct selfmon_bench_family *family, unsigned threads)
 {
-	_Static_assert(SELFMON_BENCH_MAX_THREADS == 1024, "the message names the limit");
+	int error = check_threads(family, threads);
+	unsigned *added;
 
-	if (!family || !threads || threads > SELFMON_BENCH_MAX_THREADS)
-		return refuse(family, "it may have from 1 to 1024 threads");
-	return add_number(family, &family->threads, threads);
+	if (error)
+		return error;
+	for (size_t i = 0; i < family->thread_count; i++)
+		if (family->threads[i] == threads)
+			return 0;
+	added = SMI_APPEND(&arena, family->threads, family->thread_count);
+	if (added)
+		*added = threads;
+	return check_memory();
 }
 
 int selfmon_bench_use_working_sets(struct selfmon_bench_family *family)
@@ -146,84 +247,22 @@ int selfmon_bench_use_cold_caches(struct selfmon_bench_family *family)
 	return 0;
 }
 
-struct expansion {
-	struct selfmon_result *result;
-	const struct smi_topology *topology;
-	struct smi_case *cases;
-	size_t count;
-};
-
-static void add_case(struct expansion *list, const struct selfmon_bench_family *family,
-		     unsigned threads, const int64_t *argument)
+const struct selfmon_bench_family *smi_registry_families(int *error)
 {
-	struct smi_case *added = SELFMON_RESULT_APPEND(list->result, list->cases, list->count);
-	char argument_text[32] = "", threads_text[32] = "";
-
-	if (!added)
-		return;
-	if (argument)
-		snprintf(argument_text, sizeof(argument_text), "/%" PRId64, *argument);
-	if (family->threads.count)
-		snprintf(threads_text, sizeof(threads_text), "/threads:%u", threads);
-	added->family = family;
-	added->entry = (struct selfmon_result_benchmark){
-		.name = selfmon_result_printf(list->result, "%s%s%s", family->name, argument_text,
-					      threads_text),
-		.family = selfmon_result_copy(list->result, family->name),
-		.has_argument = argument,
-		.argument = argument ? *argument : 0,
-		.threads = threads,
-	};
-	if (family->working_sets && argument)
-		added->entry.label = smi_cache_label(list->topology, *argument, threads);
-}
-
-static void add_cases(struct expansion *list, const struct selfmon_bench_family *family,
-		      unsigned threads)
-{
-	struct smi_numbers arguments = family->arguments;
-	int64_t sizes[SMI_CACHE_LEVELS + 1];
-
-	if (family->working_sets && !arguments.count)
-		arguments = (struct smi_numbers){ sizes,
-						  smi_cache_sweep(list->topology, threads, sizes) };
-	for (size_t i = 0; i < arguments.count; i++)
-		add_case(list, family, threads, &arguments.values[i]);
-	if (!arguments.count)
-		add_case(list, family, threads, NULL);
-}
-
-int smi_registry_expand(struct smi_case **cases, size_t *count, struct selfmon_result *result,
-			const struct smi_topology *topology)
-{
-	struct expansion list = { .result = result, .topology = topology };
-
+	*error = 0;
 	if (first_failure.error)
-		return smi_fail(-first_failure.error, "%s", first_failure.text);
-	if (!families)
-		return smi_fail(ENOENT, "this program has no benchmarks; define one with "
-					"SELFMON_BENCH");
-	for (const struct selfmon_bench_family *family = families; family; family = family->next) {
-		for (size_t i = 0; i < family->threads.count; i++)
-			add_cases(&list, family, (unsigned)family->threads.values[i]);
-		if (!family->threads.count)
-			add_cases(&list, family, 1);
-	}
-	*cases = list.cases;
-	*count = list.count;
-	return smi_result_check(result);
+		*error = smi_fail(-first_failure.error, "%s", first_failure.text);
+	else if (!families)
+		*error = smi_fail(ENOENT, "this program has no benchmarks; define one with "
+					  "SELFMON_BENCH");
+	return *error ? NULL : families;
 }
 
 void smi_registry_clear(void)
 {
-	while (families) {
-		struct selfmon_bench_family *family = families;
-
-		families = family->next;
-		free(family->arguments.values);
-		free(family->threads.values);
-		free(family);
-	}
+	smi_arena_free(&arena);
+	smi_index_free(&names);
+	families = NULL;
 	families_end = &families;
 	first_failure.error = 0;
 }

@@ -16,14 +16,15 @@ enum {
 	OPTION_MARKDOWN,
 	OPTION_COLD,
 	OPTION_CPUS,
-	OPTION_NO_PIN
+	OPTION_NO_PIN,
+	OPTION_SIMULATE
 };
 
 static const char help[] =
-	"Run this program's microbenchmarks.\n\n"
 	"  -f, --filter=REGEX       Run the benchmarks in whose names this is found\n"
 	"  -l, --list               Print their names and run nothing\n"
-	"  -e, --events=LIST        Count these, written as for perf stat; '' counts none\n\n"
+	"  -e, --events=LIST        Count these, written as for perf stat; '' counts none\n"
+	"      --simulate           Count instructions, branches and misses in Callgrind\n\n"
 	"      --json=FILE          Save the results with every round; - is stdout\n"
 	"  -o, --output=FILE        Save as .html, .csv, .prom, .txt or .json; repeatable\n\n"
 	"  -c, --compare=A,B        Judge B against A, in paired rounds\n"
@@ -33,10 +34,7 @@ static const char help[] =
 	"      --precision=PERCENT  Stop at an interval this tight (0.5)\n"
 	"      --cold               Empty the data caches before each iteration\n"
 	"      --cpus=LIST          Choose among these CPUs, such as 2,4-7\n"
-	"      --no-pin             Leave the threads to the scheduler\n"
-	"  -h, --help               Print this help\n\n"
-	"The exit status is 1 if --compare finds B's time worse, and 2 on an error or if\n"
-	"a benchmark fails.\n";
+	"      --no-pin             Leave the threads to the scheduler\n";
 
 static const struct option options[] = { { "filter", required_argument, NULL, 'f' },
 					 { "list", no_argument, NULL, 'l' },
@@ -51,6 +49,7 @@ static const struct option options[] = { { "filter", required_argument, NULL, 'f
 					 { "cold", no_argument, NULL, OPTION_COLD },
 					 { "cpus", required_argument, NULL, OPTION_CPUS },
 					 { "no-pin", no_argument, NULL, OPTION_NO_PIN },
+					 { "simulate", no_argument, NULL, OPTION_SIMULATE },
 					 { "help", no_argument, NULL, 'h' },
 					 { 0 } };
 
@@ -60,21 +59,6 @@ static int add_output(struct smi_suite_request *request, const char *path,
 	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
 		request->screen = stderr;
 	return smi_outputs_add(&request->outputs, path, format);
-}
-
-static int parse_names(struct smi_suite_request *request, const char *text)
-{
-	char *rest;
-
-	free(request->names);
-	rest = request->names = strdup(text);
-	if (!rest)
-		return smi_no_memory();
-	request->a = smi_trim(strsep(&rest, ","));
-	request->b = rest ? smi_trim(rest) : "";
-	if (!*request->a || !*request->b || strpbrk(request->a, " ") || strpbrk(request->b, ", "))
-		return smi_fail(EINVAL, "--compare takes two names with a comma between them");
-	return 0;
 }
 
 static int take_option(struct smi_suite_request *request, int key, const char *argument)
@@ -96,7 +80,11 @@ static int take_option(struct smi_suite_request *request, int key, const char *a
 	case 'o':
 		return add_output(request, argument, SELFMON_FORMAT_AUTO);
 	case 'c':
-		return parse_names(request, argument);
+		request->pair = argument;
+		return 0;
+	case OPTION_SIMULATE:
+		request->simulate = true;
+		return 0;
 	case OPTION_THRESHOLD:
 		return selfmon_parse_percent(argument, &opts->threshold);
 	case OPTION_MARKDOWN:
@@ -120,9 +108,30 @@ static int take_option(struct smi_suite_request *request, int key, const char *a
 		opts->unpinned = true;
 		return 0;
 	default:
-		printf("Usage: %s [OPTION...]\n%s", program_invocation_short_name, help);
+		printf("Usage: %s [OPTION...]\nRun this program's microbenchmarks.\n\n%s"
+		       "  -h, --help               Print this help\n\n"
+		       "The exit status is 1 if --compare finds B worse, and 2 on an error or if "
+		       "a\n"
+		       "benchmark fails.\n",
+		       program_invocation_short_name, help);
 		exit(0);
 	}
+}
+
+void smi_bench_print_options(void)
+{
+	fputs(help, stdout);
+}
+
+int smi_bench_option_words(const char *word)
+{
+	size_t length = strcspn(word, "=");
+
+	for (const struct option *option = options; option->name && option->val != 'h'; option++)
+		if (length == strlen(option->name) + 2 && !strncmp(word, "--", 2) &&
+		    !strncmp(word + 2, option->name, length - 2))
+			return 1 + (option->has_arg && !word[length]);
+	return 0;
 }
 
 void smi_request_parse(struct smi_suite_request *request, int argc, char **argv)
@@ -139,8 +148,13 @@ void smi_request_parse(struct smi_suite_request *request, int argc, char **argv)
 	if (key < 0 && optind < argc)
 		error = smi_fail(EINVAL, "\"%s\" is not an option; --filter chooses benchmarks",
 				 argv[optind]);
-	else if (key < 0 && !request->a && (request->markdown || request->opts.threshold != 0))
+	else if (key < 0 && !request->pair && (request->markdown || request->opts.threshold != 0))
 		error = smi_fail(EINVAL, "--markdown and --threshold go with --compare");
+	else if (key < 0 && request->simulate &&
+		 (request->opts.seconds != 0 || request->opts.precision != 0 ||
+		  request->opts.cpus || request->opts.unpinned))
+		error = smi_fail(EINVAL,
+				 "--simulate takes no --time, --precision, --cpus or --no-pin");
 	if (error)
 		fprintf(stderr, "%s: %s\n", program_invocation_short_name, selfmon_last_error());
 	if (key < 0 && !error)

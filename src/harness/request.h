@@ -3,8 +3,7 @@
 #ifndef SMI_REQUEST_H
 #define SMI_REQUEST_H
 
-#include <selfmon/bench_run.h>
-
+#include "harness/harness.h"
 #include "write/write.h"
 
 enum {
@@ -15,9 +14,9 @@ enum {
 struct smi_suite_request {
 	struct selfmon_bench_opts opts;
 	struct smi_outputs outputs;
-	char *names;       /* the argument of --compare, to be freed */
-	const char *a, *b; /* the two names in it */
-	bool list, markdown;
+	const char *pair; /* the argument of --compare */
+	bool list, markdown, simulate;
+	struct smi_bench_hooks hooks;
 	FILE *screen; /* for the table */
 };
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
-#include <regex.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -36,32 +35,24 @@ static int take_options(struct selfmon_bench_opts *opts, const struct selfmon_be
 	return smi_compare_threshold(&opts->threshold);
 }
 
-static int filter(struct smi_run *run)
+static int compile_filter(struct smi_run *run)
 {
-	const char *text = run->opts.filter;
-	size_t kept = 0;
+	regex_t *filter = smi_arena_alloc(&run->scratch, 1, sizeof(*filter));
+	int error =
+		filter ? regcomp(filter, run->opts.filter, REG_EXTENDED | REG_NOSUB) : REG_ESPACE;
 	char reason[128];
-	regex_t pattern;
-	int error = regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB);
 
-	if (error) {
-		regerror(error, &pattern, reason, sizeof(reason));
-		return smi_fail(EINVAL, "the filter \"%.100s\" is not a regular expression: %s",
-				text, reason);
+	if (!error) {
+		run->filter = filter;
+		return 0;
 	}
-	for (size_t i = 0; i < run->case_count; i++)
-		if (!regexec(&pattern, run->cases[i].entry.name, 0, NULL, 0))
-			run->cases[kept++] = run->cases[i];
-	regfree(&pattern);
-	run->case_count = kept;
-	if (!kept)
-		return smi_fail(ENOENT,
-				"the filter \"%.100s\" matches no benchmark; --list shows them",
-				text);
-	return 0;
+	regerror(error, NULL, reason, sizeof(reason));
+	return smi_fail(EINVAL, "the filter \"%.100s\" is not a regular expression: %s",
+			run->opts.filter, reason);
 }
 
-int smi_run_open(struct smi_run *run, const struct selfmon_bench_opts *opts, double default_seconds)
+int smi_run_open(struct smi_run *run, const struct selfmon_bench_opts *opts, double default_seconds,
+		 int home)
 {
 	int error;
 
@@ -70,13 +61,42 @@ int smi_run_open(struct smi_run *run, const struct selfmon_bench_opts *opts, dou
 	if (!error)
 		error = selfmon_result_new(&run->result);
 	if (!error)
-		error = smi_topology_open(&run->topology, run->opts.cpus);
-	if (!error)
-		error = smi_registry_expand(&run->cases, &run->case_count, run->result,
-					    &run->topology);
+		error = smi_topology_open(&run->topology, run->opts.cpus, home);
 	if (!error && run->opts.filter)
-		error = filter(run);
+		error = compile_filter(run);
 	return error;
+}
+
+bool smi_run_wants(const struct smi_run *run, const char *name)
+{
+	return !run->filter || !regexec(run->filter, name, 0, NULL, 0);
+}
+
+int smi_run_find_cases(struct smi_run *run)
+{
+	int error = smi_registry_expand(&run->cases, &run->case_count, run->result, &run->topology);
+	size_t kept = 0;
+
+	for (size_t i = 0; !error && i < run->case_count; i++)
+		if (smi_run_wants(run, run->cases[i].entry.name))
+			run->cases[kept++] = run->cases[i];
+	run->case_count = kept;
+	if (error || kept)
+		return error;
+	return smi_fail(ENOENT, "the filter \"%.100s\" matches no benchmark; --list shows them",
+			run->opts.filter);
+}
+
+/* The first pinning has shown that both are allowed. */
+void smi_run_pin(struct smi_run *run, bool pins)
+{
+	if (!run->pinned || pins == run->is_bound)
+		return;
+	run->is_bound = pins;
+	if (pins)
+		smi_topology_pin(&run->topology, 0);
+	else
+		smi_topology_loosen(&run->topology);
 }
 
 static int pin(struct smi_run *run)
@@ -89,15 +109,15 @@ static int pin(struct smi_run *run)
 
 		if (error)
 			return error;
-		run->pinned = true;
+		run->pinned = run->is_bound = true;
 		place = smi_arena_printf(&run->scratch, "CPU %u", run->topology.cpus[0]->os_index);
 	}
 	return selfmon_result_add_fact(run->result, "pinned", place);
 }
 
-int smi_run_start(struct smi_run *run)
+int smi_run_start(struct smi_run *run, bool describes)
 {
-	int error = smi_topology_describe(&run->topology, run->result);
+	int error = describes ? smi_topology_describe(&run->topology, run->result) : 0;
 
 	if (!error)
 		error = pin(run);
@@ -117,6 +137,10 @@ int smi_run_close(struct smi_run *run, int error, struct selfmon_result **out)
 	if (!error)
 		error = selfmon_result_add_self(run->result,
 						smi_clock_ns(CLOCK_MONOTONIC) - run->start_ns);
+	if (!error)
+		run->result->processes->cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	if (run->filter)
+		regfree(run->filter);
 	if (run->pinned)
 		smi_topology_unpin(&run->topology);
 	smi_evictor_close(&run->evictor);

@@ -15,42 +15,59 @@
 #define VISITS 16     /* how many visits fill it */
 #define MIN_VISITS 10 /* the visits before an interval is trusted */
 #define SET_UP_COST 4 /* a visit measures for at least this many times its set-up */
-#define OVERTIME 10   /* how many time budgets may go into SMI_MIN_ROUNDS rounds */
+#define OVERTIME                                                                                   \
+	10 /* how many time budgets may go into SMI_MIN_ROUNDS rounds, or into rare bursts */
 
 static uint64_t budget_ns(const struct smi_run *run)
 {
 	return (uint64_t)(run->opts.seconds * 1e9) + 1;
 }
 
+static uint64_t budget_of(const struct smi_trial *trial)
+{
+	const struct smi_bench_spec *spec = &trial->source->family->spec;
+	uint64_t budget =
+		spec->seconds > 0 ? (uint64_t)(spec->seconds * 1e9) + 1 : budget_ns(trial->run);
+
+	return budget * (spec->repetitions > 1 ? spec->repetitions : 1);
+}
+
 static uint64_t slice_ns(const struct smi_trial *trial)
 {
-	uint64_t budget = budget_ns(trial->run), slice = budget / VISITS;
-	uint64_t left = budget > trial->spent_ns ? budget - trial->spent_ns : 0;
-	uint64_t fewest = SMI_MIN_ROUNDS * trial->round_ns * trial->lane_count;
+	uint64_t budget = budget_of(trial), slice = budget / VISITS;
+	uint64_t left = budget > trial->state.spent_ns ? budget - trial->state.spent_ns : 0;
+	uint64_t fewest = SMI_MIN_ROUNDS * trial->state.period_ns * trial->state.lane_count;
 
-	if (!trial->visits || trial->set_up_ns * SET_UP_COST <= slice)
+	if (!trial->state.visits || trial->state.set_up_ns * SET_UP_COST <= slice)
 		return slice;
 	if (left < fewest)
 		left = fewest;
-	return trial->set_up_ns * SET_UP_COST < left ? trial->set_up_ns * SET_UP_COST : left;
+	return trial->state.set_up_ns * SET_UP_COST < left ? trial->state.set_up_ns * SET_UP_COST
+							   : left;
 }
 
 /* Why the trial should stop, or NULL. */
-static const char *stop_reason(const struct smi_trial *trial)
+static const char *stop_reason(struct smi_trial *trial)
 {
-	struct smi_column wall = smi_column_take(trial, SMI_WALL, 0);
+	const struct smi_bench_spec *spec = &trial->source->family->spec;
+	const struct smi_trial_state *state = &trial->state;
+	struct smi_bursts bursts = smi_trial_bursts(trial);
+	struct smi_column wall = smi_column_take(trial, SMI_WALL, 0, bursts.matter);
 	struct smi_estimate time = smi_column_estimate(&wall);
-	uint64_t budget = budget_ns(trial->run);
-	bool enough = wall.count >= SMI_MIN_ROUNDS;
-	bool believed = trial->visits >= MIN_VISITS || trial->spent_ns >= budget * 2 / 3;
+	uint64_t budget = budget_of(trial);
+	bool enough = wall.count >= SMI_MIN_ROUNDS && !bursts.are_in_doubt;
+	bool believed = state->visits >= MIN_VISITS || state->spent_ns >= budget * 2 / 3;
 
 	smi_column_free(&wall);
-	if (enough && believed &&
+	trial->entry.averaged = bursts.matter;
+	if (wall.count < spec->repetitions && state->visits < OVERTIME * spec->repetitions)
+		return NULL;
+	if (enough && believed && spec->seconds == 0 &&
 	    (time.high - time.low) / 2 <= trial->run->opts.precision * (time.value + wall.loop))
 		return "converged";
-	if (trial->spent_ns < budget)
+	if (state->spent_ns < budget && !(enough && state->is_fixed && state->visits >= VISITS))
 		return NULL;
-	if (enough || (trial->spent_ns >= OVERTIME * budget && trial->visits >= 3))
+	if (enough || (state->spent_ns >= OVERTIME * budget && state->visits >= 3))
 		return "time limit";
 	return NULL;
 }
@@ -63,7 +80,7 @@ static bool is_done(const struct smi_trial *trial)
 static double share_done(const struct smi_trial *trial)
 {
 	return is_done(trial) ? 1
-			      : fmin((double)trial->spent_ns / (double)budget_ns(trial->run), 1);
+			      : fmin((double)trial->state.spent_ns / (double)budget_of(trial), 1);
 }
 
 static void take_turns(struct smi_run *run, struct smi_trial *trials)
@@ -90,7 +107,7 @@ static int run_suite(struct smi_run *run)
 {
 	struct smi_trial *trials = smi_arena_alloc(&run->scratch, run->case_count, sizeof(*trials));
 	uint64_t round_ns = budget_ns(run) / ROUNDS;
-	int error = trials ? smi_run_start(run) : -ENOMEM;
+	int error = trials ? smi_run_start(run, true) : -ENOMEM;
 
 	for (size_t i = 0; !error && i < run->case_count; i++)
 		error = smi_trial_init(&trials[i], run, &run->cases[i],
@@ -103,10 +120,17 @@ static int run_suite(struct smi_run *run)
 	return 0;
 }
 
+static int open_run(struct smi_run *run, const struct selfmon_bench_opts *opts)
+{
+	int error = smi_run_open(run, opts, DEFAULT_SECONDS, -1);
+
+	return error ? error : smi_run_find_cases(run);
+}
+
 int selfmon_bench_run(struct selfmon_result **out, const struct selfmon_bench_opts *opts)
 {
 	struct smi_run run;
-	int error = smi_run_open(&run, opts, DEFAULT_SECONDS);
+	int error = open_run(&run, opts);
 
 	return smi_run_close(&run, error ? error : run_suite(&run), out);
 }
@@ -114,7 +138,7 @@ int selfmon_bench_run(struct selfmon_result **out, const struct selfmon_bench_op
 int selfmon_bench_list(struct selfmon_result **out, const struct selfmon_bench_opts *opts)
 {
 	struct smi_run run;
-	int error = smi_run_open(&run, opts, DEFAULT_SECONDS);
+	int error = open_run(&run, opts);
 
 	for (size_t i = 0; !error && i < run.case_count; i++) {
 		struct selfmon_result_benchmark *entry = SELFMON_RESULT_APPEND(
@@ -142,7 +166,8 @@ double selfmon_bench_median(const struct selfmon_result *result, const char *nam
 	int index = selfmon_result_find_event(result, event);
 
 	if (!benchmark || !benchmark->series || index < 0 ||
-	    benchmark->series[index].status != SELFMON_EXACT)
+	    (benchmark->series[index].status != SELFMON_EXACT &&
+	     benchmark->series[index].status != SELFMON_SIMULATED))
 		return NAN;
 	return benchmark->series[index].median;
 }

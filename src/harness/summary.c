@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Turning a trial into a benchmark of the result, with its warnings. */
+#include <errno.h>
 #include <math.h>
 
-#include "compare/compare.h"
+#include "base/average.h"
+#include "base/error.h"
 #include "harness/column.h"
 #include "result/result.h"
-#include "write/write.h"
 
 void smi_figure_add(struct selfmon_result *result, struct selfmon_result_benchmark *entry,
 		    const char *name, double value)
@@ -18,7 +19,7 @@ void smi_figure_add(struct selfmon_result *result, struct selfmon_result_benchma
 		*figure = (struct selfmon_result_figure){ .name = name, .value = value };
 }
 
-static void warn(struct smi_trial *trial, const char *sentence)
+void smi_trial_warn(struct smi_trial *trial, const char *sentence)
 {
 	const char *earlier = trial->entry.warning;
 
@@ -36,10 +37,10 @@ static void add_event_figure(struct smi_trial *trial, size_t column, const char 
 		       value);
 }
 
-static void add_threads(struct smi_trial *trial, size_t column)
+static void add_threads(struct smi_trial *trial, size_t column, bool averaged)
 {
 	for (unsigned thread = 0; thread < trial->entry.threads; thread++) {
-		struct smi_column own = smi_column_take(trial, column, thread + 1);
+		struct smi_column own = smi_column_take(trial, column, thread + 1, averaged);
 
 		add_event_figure(trial, column,
 				 smi_arena_printf(&trial->run->scratch, "in thread %u", thread),
@@ -48,36 +49,27 @@ static void add_threads(struct smi_trial *trial, size_t column)
 	}
 }
 
-/* A median hides a cost that only a few rounds have, such as the growth of a vector. */
-static void add_mean(struct smi_trial *trial, size_t column, const struct smi_column *sorted)
+/* A count that most rounds lack, such as the faults of a growing vector, has a median of 0. */
+static bool is_hidden_by_median(const struct smi_column *column)
 {
-	struct selfmon_result *result = trial->run->result;
-	const struct selfmon_result_event *event = &result->events[column];
-	double median = trial->entry.series[column].median, mean = 0, high = 0;
+	size_t zeroes = 0, others;
 
-	for (size_t i = 0; i < sorted->count; i++) {
-		mean += sorted->values[i] / (double)sorted->count;
-		high += sorted->values[i] > 3 * (median + sorted->overhead);
-	}
-	add_event_figure(trial, column, "mean", mean);
-	if (high < 4 || mean < 2 * median || (column != SMI_WALL && median > 0) ||
-	    high < (double)sorted->count / 50)
-		return;
-	warn(trial,
-	     selfmon_result_printf(result, "A few rounds have most of the %s: the mean is %s.",
-				   event->name,
-				   smi_human(mean * smi_event_scale(event), event->unit).text));
+	for (size_t i = 0; i < column->count; i++)
+		zeroes += column->values[i] <= 0;
+	others = column->count - zeroes;
+	return column->overhead == 0 && zeroes >= others && others >= 4 &&
+	       others >= column->count / 50;
 }
 
 static void add_pace(struct smi_trial *trial)
 {
-	size_t count = trial->rounds.count;
+	size_t count = trial->rounds[SMI_BODY].count;
 	double *paces = smi_arena_alloc(&trial->run->scratch, count, sizeof(*paces));
 
 	if (!paces)
 		return;
 	for (size_t i = 0; i < count; i++)
-		paces[i] = trial->rounds.items[i].pace;
+		paces[i] = trial->rounds[SMI_BODY].items[i].pace;
 	smi_stats_sort(paces, count);
 	trial->entry.pace_ns = count ? smi_stats_quantile(paces, count, 0.5) : 0;
 }
@@ -90,29 +82,47 @@ static void check_body(struct smi_trial *trial, size_t column, const struct smi_
 {
 	double low = smi_stats_quantile(sorted->values, sorted->count, 0.2);
 
+	if (trial->state.remarks.manual)
+		return;
 	if (column == SMI_WALL)
 		trial->entry.optimized_away =
+			!trial->entry.averaged &&
 			low < 0.5 * sorted->loop + 0.05 * (sorted->overhead - sorted->loop);
 	else if ((int)column == trial->run->layout.instructions)
 		trial->entry.optimized_away = trial->entry.series[column].median < 0.5;
 }
 
+static void warn_of_body(struct smi_trial *trial)
+{
+	if (trial->entry.averaged)
+		smi_trial_warn(trial, "Its figures are means, as a median would miss the slow "
+				      "iterations that some rounds have.");
+	if (trial->state.threaded)
+		smi_trial_warn(
+			trial,
+			"Other threads ran beside it, so it was not pinned. The events "
+			"are those of the calling thread alone, and " SMI_PROCESS_TIME_COUNTER
+			" is of all threads.");
+	if (trial->entry.threads > trial->run->topology.cpu_count)
+		smi_trial_warn(trial, "It has more threads than CPUs, so no round was discarded.");
+}
+
 static void check_rounds(struct smi_trial *trial, const struct smi_column *wall)
 {
-	bool own = smi_trial_switches_itself(trial);
+	const struct smi_rounds *rounds = &trial->rounds[SMI_BODY];
+	bool keeps_all = wall->averaged || wall->disturbed ||
+			 trial->entry.threads > trial->run->topology.cpu_count;
 
-	for (size_t i = 0; !own && !wall->disturbed && i < trial->rounds.count; i++)
-		trial->entry.discarded +=
-			trial->rounds.items[i].blocked || trial->rounds.items[i].disturbed;
-	if (trial->entry.threads > trial->run->topology.cpu_count)
-		warn(trial, "It has more threads than CPUs, so no round was discarded.");
-	else if (own)
-		warn(trial, "It blocks, so no round was discarded.");
+	for (size_t i = 0; !keeps_all && i < rounds->count; i++)
+		trial->entry.discarded += rounds->items[i].disturbed;
+	warn_of_body(trial);
 	if (wall->disturbed)
-		warn(trial, "Nearly every round was preempted, so none was discarded, and the wall "
-			    "time includes other work.");
+		smi_trial_warn(trial,
+			       "Nearly every round was preempted, so none was discarded, and "
+			       "the wall time includes other work.");
 	if (wall->count < SMI_MIN_ROUNDS)
-		warn(trial, "It has too few rounds for a 95% interval; give it more --time.");
+		smi_trial_warn(trial,
+			       "It has too few rounds for a 95% interval; give it more --time.");
 }
 
 static void add_series(struct smi_trial *trial, size_t index, struct smi_column *column)
@@ -131,10 +141,10 @@ static void add_series(struct smi_trial *trial, size_t index, struct smi_column 
 	if (index == SMI_WALL)
 		check_rounds(trial, column);
 	check_body(trial, index, column);
-	add_mean(trial, index, column);
+	add_event_figure(trial, index, "mean", smi_mean(column->values, column->count));
 	series->subtracted = column->overhead;
 	if (trial->entry.threads > 1)
-		add_threads(trial, index);
+		add_threads(trial, index, column->averaged);
 }
 
 static void add_column(struct smi_trial *trial, size_t index)
@@ -145,7 +155,15 @@ static void add_column(struct smi_trial *trial, size_t index)
 	series->status = trial->run->layout.statuses[index];
 	if (series->status != SELFMON_EXACT)
 		return;
-	column = smi_column_take(trial, index, 0);
+	column = smi_column_take(trial, index, 0, trial->entry.averaged);
+	if (!column.averaged && index != SMI_WALL && is_hidden_by_median(&column)) {
+		column.averaged = true;
+		smi_trial_warn(
+			trial,
+			smi_arena_printf(&trial->run->scratch,
+					 "A few rounds have all the %s, so that figure is a mean.",
+					 trial->run->result->events[index].name));
+	}
 	if (column.count) {
 		add_series(trial, index, &column);
 	} else {
@@ -156,22 +174,51 @@ static void add_column(struct smi_trial *trial, size_t index)
 	smi_column_free(&column);
 }
 
+static void add_to_label(struct selfmon_result *result, struct selfmon_result_benchmark *entry,
+			 const char *words)
+{
+	entry->label = selfmon_result_printf(result, "%s%s%s", smi_or_empty(entry->label),
+					     entry->label ? ", " : "", words);
+}
+
+void smi_trial_describe(struct smi_trial *trial)
+{
+	struct smi_column wall;
+
+	if (trial->entry.error || !trial->state.lane_count)
+		return;
+	wall = smi_column_take(trial, SMI_WALL, 0, false);
+	smi_stats_sort(wall.values, wall.count);
+	check_body(trial, SMI_WALL, &wall);
+	smi_column_free(&wall);
+	warn_of_body(trial);
+}
+
+int smi_fail_for(const struct selfmon_result_benchmark *entry)
+{
+	return smi_fail(ECANCELED, "%s %s: %s", entry->name,
+			entry->skipped ? "was skipped" : "failed", entry->error);
+}
+
 struct selfmon_result_benchmark *smi_trial_summarize(struct smi_trial *trial)
 {
 	struct selfmon_result *result = trial->run->result;
 	struct selfmon_result_benchmark *entry = &trial->entry, *added;
 
 	if (!entry->error) {
-		entry->iterations = trial->iterations;
+		entry->iterations = trial->state.iterations;
 		entry->series =
 			selfmon_result_alloc(result, result->event_count, sizeof(*entry->series));
 		for (size_t i = 0; entry->series && i < result->event_count; i++)
 			add_column(trial, i);
 		add_pace(trial);
 	}
+	smi_remarks_apply(&trial->state.remarks, result, entry,
+			  entry->series ? entry->series->median : NAN);
 	if (trial->cold)
-		entry->label = selfmon_result_printf(result, "%s%scold", smi_or_empty(entry->label),
-						     entry->label ? ", " : "");
+		add_to_label(result, entry, "cold");
+	if (trial->state.remarks.manual && !strstr(entry->name, "/manual_time"))
+		add_to_label(result, entry, "manual time");
 	added = SELFMON_RESULT_APPEND(result, result->benchmarks, result->benchmark_count);
 	if (added)
 		*added = *entry;

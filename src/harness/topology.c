@@ -1,11 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
+#include <hwloc/linux.h>
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/directory.h"
 #include "base/error.h"
+#include "base/thread.h"
 #include "harness/topology.h"
+
+/* The cores of one chip differ this much in their highest frequency, by the luck of their making.
+ */
+#define SAME_SPEED 0.9
 
 /* The keys by which CPUs are sorted, the most important first. Lower values come first. */
 enum {
@@ -31,12 +39,54 @@ static int by_keys(const void *left, const void *right)
 	return 0;
 }
 
+static const char *kind_info(hwloc_topology_t hwloc, int kind, const char *name)
+{
+	struct hwloc_info_s *infos;
+	unsigned count = 0;
+
+	hwloc_cpukinds_get_info(hwloc, (unsigned)kind, NULL, NULL, &count, &infos, 0);
+	for (unsigned i = 0; i < count; i++)
+		if (!strcmp(infos[i].name, name))
+			return infos[i].value;
+	return "";
+}
+
+static bool are_alike(hwloc_topology_t hwloc, int a, int b)
+{
+	static const char *const speeds[] = { "FrequencyMaxMHz", "FrequencyBaseMHz",
+					      "LinuxCapacity" };
+	bool is_known = false;
+
+	for (size_t i = 0; i < SMI_LENGTH(speeds); i++) {
+		double first = (double)strtol(kind_info(hwloc, a, speeds[i]), NULL, 10);
+		double second = (double)strtol(kind_info(hwloc, b, speeds[i]), NULL, 10);
+
+		if (fmin(first, second) < SAME_SPEED * fmax(first, second))
+			return false;
+		is_known |= first > 0;
+	}
+	return is_known &&
+	       !strcmp(kind_info(hwloc, a, "CoreType"), kind_info(hwloc, b, "CoreType"));
+}
+
+/* hwloc lists the fastest kind last. A class has the number of its fastest kind. */
+int smi_topology_class(hwloc_topology_t hwloc, int kind)
+{
+	int class = hwloc_cpukinds_get_nr(hwloc, 0) - 1;
+
+	for (int next = class - 1; next >= kind; next--)
+		if (!are_alike(hwloc, class, next))
+			class = next;
+	return class;
+}
+
 static int slowness(hwloc_topology_t hwloc, hwloc_obj_t cpu)
 {
 	int kind = hwloc_cpukinds_get_by_cpuset(hwloc, cpu->cpuset, 0), rank = -1;
 
 	if (kind >= 0)
-		hwloc_cpukinds_get_info(hwloc, (unsigned)kind, NULL, &rank, NULL, NULL, 0);
+		hwloc_cpukinds_get_info(hwloc, (unsigned)smi_topology_class(hwloc, kind), NULL,
+					&rank, NULL, NULL, 0);
 	return -rank;
 }
 
@@ -59,9 +109,10 @@ static int sibling(hwloc_topology_t hwloc, hwloc_const_bitmap_t allowed, hwloc_o
  * The first thread stays on the CPU where the scheduler put it, if that is of the fastest kind.
  * Runs that were started together then do not all pick the same CPU.
  */
-static hwloc_obj_t choose_home(const struct smi_topology *topology, hwloc_const_bitmap_t allowed)
+static hwloc_obj_t choose_home(const struct smi_topology *topology, hwloc_const_bitmap_t allowed,
+			       int wanted)
 {
-	int here = topology->original ? sched_getcpu() : -1;
+	int here = wanted < 0 && topology->original ? sched_getcpu() : wanted;
 	hwloc_topology_t hwloc = topology->hwloc;
 	hwloc_obj_t cpu = NULL, home = NULL;
 
@@ -75,10 +126,10 @@ static hwloc_obj_t choose_home(const struct smi_topology *topology, hwloc_const_
 	return home;
 }
 
-static int order_cpus(struct smi_topology *topology, hwloc_const_bitmap_t allowed)
+static int order_cpus(struct smi_topology *topology, hwloc_const_bitmap_t allowed, int wanted)
 {
 	size_t most = (size_t)hwloc_bitmap_weight(allowed);
-	hwloc_obj_t cpu = NULL, home = choose_home(topology, allowed);
+	hwloc_obj_t cpu = NULL, home = choose_home(topology, allowed, wanted);
 	struct place *places = calloc(most, sizeof(*places));
 	hwloc_topology_t hwloc = topology->hwloc;
 
@@ -152,7 +203,7 @@ static int load(struct smi_topology *topology)
 	return 0;
 }
 
-int smi_topology_open(struct smi_topology *topology, const char *cpus)
+int smi_topology_open(struct smi_topology *topology, const char *cpus, int home)
 {
 	hwloc_bitmap_t allowed;
 	int error;
@@ -170,8 +221,8 @@ int smi_topology_open(struct smi_topology *topology, const char *cpus)
 	else if (cpus)
 		error = narrow(allowed, cpus);
 	if (!error)
-		error = order_cpus(topology, allowed);
-	hwloc_bitmap_free(allowed);
+		error = order_cpus(topology, allowed, home);
+	topology->allowed = allowed;
 	return error;
 }
 
@@ -180,6 +231,7 @@ void smi_topology_close(struct smi_topology *topology)
 	if (topology->hwloc)
 		hwloc_topology_destroy(topology->hwloc);
 	hwloc_bitmap_free(topology->original);
+	hwloc_bitmap_free(topology->allowed);
 	free(topology->cpus);
 	*topology = (struct smi_topology){ 0 };
 }
@@ -198,6 +250,33 @@ void smi_topology_unpin(const struct smi_topology *topology)
 {
 	if (topology->original)
 		hwloc_set_cpubind(topology->hwloc, topology->original, HWLOC_CPUBIND_THREAD);
+}
+
+void smi_topology_loosen(const struct smi_topology *topology)
+{
+	hwloc_set_cpubind(topology->hwloc, topology->allowed, HWLOC_CPUBIND_THREAD);
+}
+
+void smi_topology_free_strays(const struct smi_topology *topology, unsigned threads)
+{
+	hwloc_bitmap_t own = hwloc_bitmap_alloc();
+	struct smi_entries tasks;
+
+	smi_entries_read(&tasks, "/proc/self/task");
+	for (size_t i = 0; own && i < tasks.count; i++) {
+		pid_t tid = (pid_t)strtol(tasks.at[i].name, NULL, 10);
+
+		if (tid == smi_thread_id() ||
+		    hwloc_linux_get_tid_cpubind(topology->hwloc, tid, own))
+			continue;
+		for (unsigned thread = 0; thread < smi_least(threads, topology->cpu_count);
+		     thread++)
+			if (hwloc_bitmap_isequal(own, topology->cpus[thread]->cpuset))
+				hwloc_linux_set_tid_cpubind(topology->hwloc, tid,
+							    topology->allowed);
+	}
+	smi_entries_free(&tasks);
+	hwloc_bitmap_free(own);
 }
 
 hwloc_obj_t smi_topology_cache(const struct smi_topology *topology, unsigned level)

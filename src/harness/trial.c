@@ -2,19 +2,25 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness/trial.h"
+#include "base/average.h"
+#include "harness/remote.h"
 #include "result/result.h"
 
 #define WARM_UP_NS 3000000       /* the shortest warm-up, in a benchmark's first visit */
 #define LONG_ROUND_NS 20000000   /* a round this long needs no warm-up */
 #define FREQUENT_PAUSES_NS 50000 /* pauses closer than this are frequent */
 #define MAX_ITERATIONS ((uint64_t)1 << 40)
+#define SHORT_ROUND 1.3 /* a round that should be this many times longer is still too short */
+#define MAX_SLICES 16   /* after so many times its slice, a visit ends whatever was planned */
 /*
  * Rounds with several threads are this much longer, as threads take tens of microseconds to meet.
  */
 #define TEAM_ROUND_FACTOR 4
 /* A pause that makes two system calls costs about this many times as much as one without. */
 #define PLAIN_SHRINK 64
+/* Other threads belong to a benchmark if they add this share to its CPU time, and this much. */
+#define COMPANY_SHARE 0.05
+#define COMPANY_NS 100000
 
 enum phase {
 	SIZING,
@@ -22,13 +28,21 @@ enum phase {
 	MEASURING
 };
 
-/* The state of one visit. */
+/*
+ * The state of one visit. Its length is planned in rounds. If it went by the clock, it would mostly
+ * end just after a slow iteration, and so have more than its share of them.
+ */
 struct course {
 	struct smi_trial *trial;
 	enum phase phase;
-	uint64_t slice_ns, start_ns, measuring_ns, end_ns;
-	unsigned full_rounds;
+	uint64_t slice_ns, start_ns, end_ns;
+	uint64_t warm_iterations, rounds_left;
 	size_t lane;
+
+	/* While sizing: the rounds so far at this size, and the fastest of them. */
+	unsigned full_rounds;
+	struct smi_round fastest;
+	bool has_frequent_pauses;
 };
 
 int smi_trial_init(struct smi_trial *trial, struct smi_run *run, const struct smi_case *from,
@@ -36,26 +50,15 @@ int smi_trial_init(struct smi_trial *trial, struct smi_run *run, const struct sm
 {
 	*trial = (struct smi_trial){
 		.run = run,
-		.family = from->family,
+		.source = from,
 		.entry = from->entry,
-		.cold = run->opts.cold || from->family->cold,
-		.iterations = 1,
-		.round_ns = from->entry.threads > 1 ? round_ns * TEAM_ROUND_FACTOR : round_ns,
-		.set_up_ns = UINT64_MAX,
+		.cold = run->opts.cold || (from->family && from->family->cold),
+		.state = { .iterations = 1,
+			   .wanted_ns =
+				   round_ns * (from->entry.threads > 1 ? TEAM_ROUND_FACTOR : 1),
+			   .set_up_ns = UINT64_MAX },
 	};
-	if (trial->family->working_sets && !trial->entry.has_argument) {
-		trial->entry.error = "this machine does not tell its cache sizes";
-		trial->entry.skipped = true;
-	}
-	return trial->cold ? smi_evictor_open(&run->evictor, &run->topology) : 0;
-}
-
-static void add_lane(struct smi_trial *trial, struct smi_lane lane)
-{
-	struct smi_lane *added = SMI_APPEND(&trial->run->scratch, trial->lanes, trial->lane_count);
-
-	if (added)
-		*added = lane;
+	return trial->cold && from->family ? smi_evictor_open(&run->evictor, &run->topology) : 0;
 }
 
 /*
@@ -63,192 +66,352 @@ static void add_lane(struct smi_trial *trial, struct smi_lane lane)
  * reading them before and after a round does not disturb the body. Reading them at frequent pauses
  * would, so they then get lanes of their own.
  */
-static void lay_lanes(struct smi_trial *trial, bool frequent_pauses)
+static void lay_lanes(struct smi_trial_state *state, const struct smi_layout *layout,
+		      bool frequent_pauses)
 {
-	const struct smi_layout *layout = &trial->run->layout;
+	struct smi_lane *lane = state->lanes;
 	uint64_t software = 0, along;
 
 	for (size_t i = 0; i < layout->batch_count; i++)
 		if (layout->batches[i].kind != SMI_BATCH_PMU)
-			software |= (uint64_t)1 << i;
+			software |= SMI_BIT(i);
 	along = frequent_pauses ? 0 : software;
 	for (size_t i = 0; i < layout->batch_count; i++)
 		if (layout->batches[i].kind == SMI_BATCH_PMU)
-			add_lane(trial, (struct smi_lane){ along | (uint64_t)1 << i, 1, true });
-	if (!trial->lane_count)
-		add_lane(trial, (struct smi_lane){ along, 1, true });
+			*lane++ = (struct smi_lane){ along | SMI_BIT(i), 1, true };
+	if (lane == state->lanes)
+		*lane++ = (struct smi_lane){ along, 1, true };
 	SMI_FOR_EACH_BIT(i, software & ~along)
-		add_lane(trial, (struct smi_lane){ (uint64_t)1 << i,
-						   layout->batches[i].kind == SMI_BATCH_PLAIN
-							   ? PLAIN_SHRINK
-							   : 1,
-						   false });
+		*lane++ = (struct smi_lane){
+			SMI_BIT(i), layout->batches[i].kind == SMI_BATCH_PLAIN ? PLAIN_SHRINK : 1,
+			false
+		};
+	state->lane_count = (size_t)(lane - state->lanes);
 }
 
 struct smi_order smi_trial_order(const struct smi_trial *trial, size_t lane)
 {
-	unsigned shrink = trial->lanes[lane].shrink;
+	const struct smi_trial_state *state = &trial->state;
+	unsigned shrink = state->is_fixed ? 1 : state->lanes[lane].shrink;
 
-	return (struct smi_order){ (trial->iterations + shrink - 1) / shrink,
-				   trial->lanes[lane].batches };
+	return (struct smi_order){ (state->iterations + shrink - 1) / shrink,
+				   state->lanes[lane].batches };
+}
+
+void smi_trial_keep(struct smi_trial *trial, enum smi_round_kind kind,
+		    const struct smi_round *round)
+{
+	struct smi_arena *scratch = &trial->run->scratch;
+	struct smi_rounds *rounds = &trial->rounds[kind];
+	double *values = smi_arena_clone(scratch, round->values, smi_trial_cells(trial, kind),
+					 sizeof(*values));
+	struct smi_round *kept = values ? SMI_APPEND(scratch, rounds->items, rounds->count) : NULL;
+
+	if (!kept)
+		return;
+	*kept = *round;
+	kept->values = values;
+}
+
+/*
+ * Plans a visit, and returns its iterations. It warms up again, as another benchmark has used the
+ * caches and the branch predictor meanwhile.
+ */
+static uint64_t plan(struct course *course)
+{
+	const struct smi_trial *trial = course->trial;
+	const struct smi_trial_state *state = &trial->state;
+	uint64_t turns = 1 + course->slice_ns / (state->period_ns * state->lane_count + 1), total;
+
+	if (state->is_fixed) {
+		course->lane = trial->rounds[SMI_BODY].count % state->lane_count;
+		course->rounds_left = 1;
+		return state->iterations;
+	}
+	course->rounds_left = turns * state->lane_count;
+	if (!trial->cold && state->period_ns < LONG_ROUND_NS)
+		course->warm_iterations = (state->iterations * (5 + turns) + 9) / 10;
+	total = course->warm_iterations;
+	for (size_t lane = 0; lane < state->lane_count; lane++)
+		total += turns * smi_trial_order(trial, lane).iterations;
+	return total;
+}
+
+static void note_size(struct course *course, const struct smi_round *done)
+{
+	if (course->full_rounds++ && done->busy_ns >= course->fastest.busy_ns)
+		return;
+	course->fastest = *done;
+	course->has_frequent_pauses = done->values[SMI_WALL] < done->pauses * FREQUENT_PAUSES_NS;
+}
+
+/* Makes the round longer, by at most a factor, if the fastest so far was too short. */
+static bool grow(struct course *course, double most)
+{
+	struct smi_trial_state *state = &course->trial->state;
+	double growth = (double)state->wanted_ns / (double)(course->fastest.busy_ns + 1);
+
+	/* A loop that runs in batches may have gone past its order. */
+	state->iterations = course->fastest.iterations;
+	if (course->trial->cold || growth <= SHORT_ROUND || state->iterations >= MAX_ITERATIONS)
+		return false;
+	state->iterations = (uint64_t)ceil((double)state->iterations * fmin(growth, most));
+	course->full_rounds = 0;
+	return true;
+}
+
+/* The thread was free so far, so that any thread that the body has started is free too. */
+static void finish_sizing(struct course *course)
+{
+	struct smi_trial *trial = course->trial;
+
+	trial->state.period_ns = course->fastest.period_ns;
+	lay_lanes(&trial->state, &trial->run->layout, !trial->cold && course->has_frequent_pauses);
+	if (!trial->state.threaded)
+		smi_run_pin(trial->run, true);
 }
 
 /*
  * Grows the round until it is long enough. That has to hold for several rounds, as one may have
  * been slow from touching new memory or from being preempted.
  */
-static bool is_sized(struct course *course, const struct smi_round *done, uint64_t now)
+static bool is_sized(struct course *course, const struct smi_round *done)
 {
-	struct smi_trial *trial = course->trial;
-	double growth = (double)trial->round_ns / (double)(done->busy_ns + 1);
-
-	if (!trial->cold && growth > 1.3 && trial->iterations < MAX_ITERATIONS) {
-		trial->iterations = (uint64_t)ceil((double)trial->iterations * fmin(growth, 10));
-		course->full_rounds = 0;
+	note_size(course, done);
+	if (grow(course, 10))
 		return false;
-	}
-	course->full_rounds++;
 	if (done->busy_ns >= LONG_ROUND_NS && course->full_rounds >= 2)
 		return true;
-	return course->full_rounds >= 3 && now - course->start_ns >= WARM_UP_NS;
+	return course->full_rounds >= 3 && course->end_ns - course->start_ns >= WARM_UP_NS;
 }
 
-void smi_trial_keep(struct smi_trial *trial, struct smi_rounds *rounds,
-		    const struct smi_round *round, size_t lane, size_t rows)
-{
-	struct smi_arena *scratch = &trial->run->scratch;
-	size_t cells = rows * trial->run->layout.column_count;
-	double *values = smi_arena_alloc(scratch, cells, sizeof(*values));
-	struct smi_round *kept = values ? SMI_APPEND(scratch, rounds->items, rounds->count) : NULL;
-
-	if (!kept)
-		return;
-	*kept = *round;
-	kept->values = memcpy(values, round->values, cells * sizeof(*values));
-	kept->lane = (unsigned)lane;
-	kept->visit = trial->visits;
-}
-
-static struct smi_order start_measuring(struct course *course, uint64_t now)
-{
-	course->phase = MEASURING;
-	course->measuring_ns = now;
-	return smi_trial_order(course->trial, 0);
-}
-
-static struct smi_order size(struct course *course, const struct smi_round *done, uint64_t now)
+static bool measure(struct course *course, struct smi_round done)
 {
 	struct smi_trial *trial = course->trial;
 
-	if (!done || !is_sized(course, done, now))
-		return (struct smi_order){ .iterations = trial->iterations };
-	trial->round_ns = done->elapsed_ns;
-	lay_lanes(trial,
-		  !trial->cold && done->values[SMI_WALL] < done->pauses * FREQUENT_PAUSES_NS);
-	return trial->lane_count ? start_measuring(course, now) : (struct smi_order){ 0 };
+	done.lane = (unsigned)course->lane;
+	done.visit = trial->state.visits;
+	smi_trial_keep(trial, SMI_BODY, &done);
+	if (trial->state.pauses == 0)
+		trial->state.pauses = done.pauses;
+	course->lane = (course->lane + 1) % trial->state.lane_count;
+	return --course->rounds_left &&
+	       (course->lane || course->end_ns - course->start_ns < MAX_SLICES * course->slice_ns);
 }
 
-/*
- * Each visit warms up again, as another benchmark has used the caches and the branch predictor
- * meanwhile.
- */
-static struct smi_order warm(struct course *course, const struct smi_round *done, uint64_t now)
+static void note_time(struct course *course, const struct smi_round *done)
 {
-	struct smi_order order = smi_trial_order(course->trial, 0);
-
-	if (course->trial->cold || course->trial->round_ns >= LONG_ROUND_NS ||
-	    (done && now - course->start_ns >= course->slice_ns / 10))
-		return start_measuring(course, now);
-	order.iterations = (order.iterations + 1) / 2;
-	return order;
+	course->end_ns = smi_clock_ns(CLOCK_MONOTONIC);
+	if (!done)
+		course->start_ns = course->end_ns;
 }
 
-static struct smi_order measure(struct course *course, const struct smi_round *done, uint64_t now)
-{
-	struct smi_trial *trial = course->trial;
-	unsigned threads = trial->entry.threads;
-
-	smi_trial_keep(trial, &trial->rounds, done, course->lane, threads > 1 ? threads + 1 : 1);
-	trial->blocked += done->blocked;
-	if (trial->pauses == 0)
-		trial->pauses = done->pauses;
-	course->lane = (course->lane + 1) % trial->lane_count;
-	if (!course->lane && now - course->measuring_ns >= course->slice_ns)
-		return (struct smi_order){ 0 };
-	return smi_trial_order(trial, course->lane);
-}
-
+/* A function that was told its iterations has to run them all, so its visit ends its loop. */
 static struct smi_order direct(void *context, const struct smi_round *done)
 {
 	struct course *course = context;
-	uint64_t now = smi_clock_ns(CLOCK_MONOTONIC);
+	struct smi_trial *trial = course->trial;
 
-	course->end_ns = now;
-	if (!done)
-		course->start_ns = now;
-	if (course->phase == SIZING)
-		return size(course, done, now);
-	if (course->phase == WARMING || !done)
-		return warm(course, done, now);
-	return measure(course, done, now);
+	note_time(course, done);
+	if (course->phase == SIZING) {
+		if (!done || !is_sized(course, done))
+			return (struct smi_order){ .iterations = trial->state.iterations };
+		finish_sizing(course);
+		plan(course);
+	} else if (course->phase == WARMING && !done && course->warm_iterations) {
+		return (struct smi_order){ course->warm_iterations, trial->state.lanes->batches };
+	} else if (course->phase == MEASURING && !measure(course, *done) &&
+		   !trial->source->family->is_spec) {
+		return (struct smi_order){ 0 };
+	}
+	course->phase = MEASURING;
+	return smi_trial_order(trial, course->lane);
 }
 
-struct smi_visit smi_trial_new_visit(const struct smi_trial *trial)
+static struct smi_order direct_sizing_call(void *context, const struct smi_round *done)
 {
-	return (struct smi_visit){
-		.threads = 1,
-		.meter = &trial->run->meter,
-		.topology = &trial->run->topology,
-		.pinned = trial->run->pinned,
-	};
+	struct course *course = context;
+
+	note_time(course, done);
+	if (done)
+		note_size(course, done);
+	return (struct smi_order){ .iterations = course->trial->state.iterations };
 }
 
-static void take_remarks(struct smi_trial *trial, const struct smi_visit *visit)
+struct smi_visit smi_trial_new_visit(const struct smi_trial *trial, enum smi_round_kind kind)
 {
-	struct selfmon_result *result = trial->run->result;
+	const struct selfmon_bench_family *family = trial->source->family;
+	struct smi_visit visit = { .threads = 1,
+				   .meter = &trial->run->meter,
+				   .topology = &trial->run->topology,
+				   .pinned = trial->run->pinned && !trial->state.threaded };
 
-	trial->entry.bytes = visit->bytes;
-	trial->entry.items = visit->items;
-	if (*visit->label && !trial->visits)
-		trial->entry.label = selfmon_result_copy(result, visit->label);
-	if (!*visit->failure)
-		return;
-	trial->entry.skipped = visit->skipped;
-	trial->entry.error = selfmon_result_copy(result, visit->failure);
+	if (kind != SMI_BODY) {
+		visit.spec.function =
+			kind == SMI_CONTROL_PAUSING ? family->spec.pausing : family->spec.empty;
+		return visit;
+	}
+	visit.spec = family->spec;
+	visit.arguments = trial->source->arguments;
+	visit.family = family;
+	visit.threads = trial->entry.threads;
+	visit.evictor = trial->cold ? &trial->run->evictor : NULL;
+	return visit;
+}
+
+bool smi_trial_take_visit(struct smi_trial *trial, struct smi_visit *visit)
+{
+	struct smi_trial_state *state = &trial->state;
+	double own = (double)visit->own_cpu_ns, others = (double)visit->all_cpu_ns - own;
+	bool is_new = !state->threaded && others >= COMPANY_NS && others >= COMPANY_SHARE * own;
+
+	state->threaded |= is_new;
+	if ((state->threaded || visit->spec.process_time) && !trial->run->layout.simulated) {
+		struct smi_user_counter *counter =
+			smi_user_counter(&visit->remarks.counters, SMI_PROCESS_TIME_COUNTER);
+
+		if (counter)
+			counter->value = (visit->measured_cpu_ns + fmax(others, 0)) /
+					 (double)(visit->iterations + !visit->iterations);
+	}
+	smi_remarks_average(&state->remarks, &visit->remarks, state->visits + 1);
+	return is_new;
+}
+
+static bool has_failed(const struct smi_trial *trial)
+{
+	return *trial->state.remarks.failure || trial->run->scratch.failed;
+}
+
+/* Calls the function. Returns false if it turns out to have threads, and so has to start again. */
+static bool call(struct course *course, smi_director *director, uint64_t announced)
+{
+	struct smi_trial *trial = course->trial;
+	struct smi_trial_state *state = &trial->state;
+	struct smi_visit visit = smi_trial_new_visit(trial, SMI_BODY);
+	uint64_t start = smi_clock_ns(CLOCK_MONOTONIC), inside;
+
+	visit.direct = director;
+	visit.context = course;
+	visit.announced = announced;
+	smi_run_pin(trial->run, !state->threaded && (state->lane_count || visit.threads > 1));
+	smi_visit_run(&visit);
+	inside = course->end_ns - course->start_ns;
+	state->spent_ns += inside;
+	state->set_up_ns =
+		smi_least(state->set_up_ns, smi_clock_ns(CLOCK_MONOTONIC) - start - inside);
+	if (!smi_trial_take_visit(trial, &visit) || has_failed(trial))
+		return true;
+	if (trial->run->pinned)
+		smi_topology_free_strays(&trial->run->topology, visit.threads);
+	smi_trial_restart(trial, 1);
+	state->lane_count = 0;
+	return false;
+}
+
+/* A function that is told its iterations needs a call for each size that is tried. */
+static void size_by_calls(struct smi_trial *trial, const struct smi_bench_spec *spec)
+{
+	struct smi_trial_state *state = &trial->state;
+	uint64_t rounds = 1, warm_ns = state->spent_ns + (uint64_t)(spec->warm_up_seconds * 1e9);
+	struct course course;
+	bool is_done = false;
+
+	state->is_fixed = spec->iterations;
+	for (bool is_first = true; !is_done && !has_failed(trial); is_first = false) {
+		course = (struct course){ .trial = trial };
+		state->iterations = state->is_fixed ? spec->iterations : state->iterations;
+		is_done = call(&course, direct_sizing_call, rounds * state->iterations) &&
+			  course.full_rounds &&
+			  (state->is_fixed || (!grow(&course, 1000) && !is_first)) &&
+			  state->spent_ns >= warm_ns;
+		if (!state->is_fixed)
+			rounds = course.fastest.busy_ns >= LONG_ROUND_NS ? 1 : 3;
+		if (!state->is_fixed && !is_first && course.full_rounds &&
+		    state->spent_ns < warm_ns)
+			rounds += (warm_ns - state->spent_ns) / (course.fastest.period_ns + 1);
+	}
+	state->spent_ns -= smi_least(state->spent_ns, (uint64_t)(spec->warm_up_seconds * 1e9));
+	if (is_done)
+		finish_sizing(&course);
+}
+
+/* The next visit is planned by what a round took in this one, as a body may change its speed. */
+static void update_period(struct smi_trial *trial, size_t first)
+{
+	const struct smi_rounds *rounds = &trial->rounds[SMI_BODY];
+	double periods[32];
+	size_t count = 0;
+
+	for (size_t i = rounds->count; i-- > first && count < SMI_LENGTH(periods);)
+		periods[count++] = (double)rounds->items[i].period_ns;
+	if (count >= 3)
+		trial->state.period_ns = (uint64_t)smi_median(periods, count);
+}
+
+static void visit_here(struct smi_trial *trial, uint64_t slice_ns)
+{
+	const struct selfmon_bench_family *family = trial->source->family;
+	bool is_done = !smi_trial_can_run(trial);
+
+	while (!is_done) {
+		struct course course = { trial, SIZING, .slice_ns = slice_ns };
+		uint64_t iterations = 0;
+		size_t first;
+
+		if (family->is_spec && !trial->state.lane_count)
+			size_by_calls(trial, &family->spec);
+		if (has_failed(trial))
+			return;
+		if (trial->state.lane_count) {
+			course.phase = WARMING;
+			iterations = plan(&course);
+		}
+		first = trial->rounds[SMI_BODY].count;
+		is_done = call(&course, direct, family->is_spec ? iterations : 0);
+		update_period(trial, first);
+	}
+	if (!has_failed(trial))
+		smi_trial_control(trial);
+	trial->state.visits++;
+}
+
+bool smi_trial_can_run(struct smi_trial *trial)
+{
+	struct smi_remarks *remarks = &trial->state.remarks;
+
+	if (!trial->source->family->working_sets || trial->entry.has_argument)
+		return true;
+	strcpy(remarks->failure, "this machine does not tell its cache sizes");
+	remarks->skipped = true;
+	return false;
+}
+
+void smi_trial_note_failure(struct smi_trial *trial)
+{
+	const struct smi_remarks *remarks = &trial->state.remarks;
+
+	trial->entry.skipped = remarks->skipped;
+	if (*remarks->failure)
+		trial->entry.error = selfmon_result_copy(trial->run->result, remarks->failure);
+	if (trial->run->scratch.failed || smi_result_check(trial->run->result))
+		trial->entry.error = "memory ran out";
 }
 
 void smi_trial_visit(struct smi_trial *trial, uint64_t slice_ns)
 {
-	struct course course = { trial, trial->lane_count ? WARMING : SIZING,
-				 .slice_ns = slice_ns };
-	struct smi_visit visit = smi_trial_new_visit(trial);
-	uint64_t start = smi_clock_ns(CLOCK_MONOTONIC), inside, outside;
-
-	visit.function = trial->family->function;
-	visit.argument = trial->entry.argument;
-	visit.threads = trial->entry.threads;
-	visit.evictor = trial->cold ? &trial->run->evictor : NULL;
-	visit.direct = direct;
-	visit.context = &course;
-	smi_visit_run(&visit);
-	inside = course.end_ns - course.start_ns;
-	outside = smi_clock_ns(CLOCK_MONOTONIC) - start - inside;
-	trial->spent_ns += inside;
-	if (outside < trial->set_up_ns)
-		trial->set_up_ns = outside;
-	take_remarks(trial, &visit);
-	if (trial->run->scratch.failed || smi_result_check(trial->run->result))
-		trial->entry.error = "memory ran out";
-	if (!trial->entry.error)
-		smi_trial_control(trial);
-	trial->visits++;
+	if (trial->remote)
+		smi_remote_visit(trial, slice_ns);
+	else
+		visit_here(trial, slice_ns);
+	smi_trial_note_failure(trial);
 }
 
 void smi_trial_restart(struct smi_trial *trial, uint64_t iterations)
 {
-	trial->iterations = iterations;
-	trial->rounds = (struct smi_rounds){ 0 };
-	memset(trial->controls, 0, sizeof(trial->controls));
-	trial->blocked = 0;
-	trial->visits = 0;
+	if (!trial->state.is_fixed)
+		trial->state.iterations = iterations;
+	trial->state.visits = 0;
+	trial->state.restarts++;
+	memset(trial->rounds, 0, sizeof(trial->rounds));
 }

@@ -14,10 +14,10 @@
 void smi_visit_fail(struct smi_visit *visit, const char *reason, bool skipped)
 {
 	pthread_mutex_lock(&visit->lock);
-	if (!*visit->failure) {
-		snprintf(visit->failure, sizeof(visit->failure), "%s",
+	if (!*visit->remarks.failure) {
+		snprintf(visit->remarks.failure, sizeof(visit->remarks.failure), "%s",
 			 reason && *reason ? reason : "no reason was given");
-		visit->skipped = skipped;
+		visit->remarks.skipped = skipped;
 	}
 	pthread_mutex_unlock(&visit->lock);
 }
@@ -32,50 +32,76 @@ static uint64_t first_start(const struct smi_visit *visit)
 	return first;
 }
 
+/* Stores one thread's row of a round, and adds the thread to the rest. Returns its wall time. */
+static double add_thread(struct smi_round *round, struct selfmon_bench *bench, uint64_t first)
+{
+	struct smi_visit *visit = bench->visit;
+	size_t columns = visit->meter->layout->column_count;
+	uint64_t iterations = visit->order.iterations + bench->extra;
+	uint64_t elapsed_ns = bench->end_ns - bench->start_ns;
+	double *own = round->values + (bench->thread + 1) * columns, count = (double)iterations;
+	double delay = bench->manual ? 0 : (double)(bench->start_ns - first) / count;
+
+	smi_meter_collect(bench->meter, own);
+	visit->measured_cpu_ns +=
+		(double)bench->cpu_ns * fmin(own[SMI_WALL] / (double)(elapsed_ns + 1), 1);
+	own[SMI_WALL] = bench->manual ? bench->manual_ns : own[SMI_WALL];
+	for (size_t column = 0; column < columns; column++) {
+		own[column] /= count;
+		round->values[column] += own[column];
+	}
+	bench->iterations += iterations;
+	round->iterations = iterations > round->iterations ? iterations : round->iterations;
+	round->pauses += (double)bench->pauses / count / visit->threads;
+	round->passes = 1 / (double)bench->batch;
+	round->pace = fmax(round->pace, bench->pace);
+	round->busy_ns += elapsed_ns / visit->threads;
+	round->blocked |= bench->blocked;
+	round->disturbed |= bench->disturbed;
+	if (bench->disturbed && !bench->blocked && !bench->manual && bench->cpu_ns &&
+	    visit->threads <= visit->topology->cpu_count)
+		round->waited =
+			fmax(round->waited, (double)smi_growth(bench->cpu_ns, elapsed_ns) / count);
+	return own[SMI_WALL] + delay;
+}
+
 /* Threads that share a CPU take turns, so the time is that from the first start to the last end. */
 static struct smi_round combine(struct smi_visit *visit)
 {
 	size_t columns = visit->meter->layout->column_count;
-	double iterations = (double)visit->order.iterations, wall = 0;
 	struct smi_round round = { .values = visit->values };
 	uint64_t first = first_start(visit);
+	double wall = 0;
 
 	memset(round.values, 0, columns * sizeof(*round.values));
-	for (unsigned i = 0; i < visit->threads; i++) {
-		const struct selfmon_bench *bench = &visit->team[i];
-		double *own = round.values + (i + 1) * columns;
-
-		smi_meter_collect(bench->meter, own);
-		wall = fmax(wall, own[SMI_WALL] + (double)(bench->start_ns - first));
-		for (size_t column = 0; column < columns; column++) {
-			round.values[column] += own[column];
-			own[column] /= iterations;
-		}
-		round.pauses += (double)bench->pauses;
-		round.pace = fmax(round.pace, bench->pace);
-		round.busy_ns += (bench->end_ns - bench->start_ns) / visit->threads;
-		round.blocked |= bench->blocked;
-		round.disturbed |= bench->disturbed;
-		if (bench->end_ns - first > round.elapsed_ns)
-			round.elapsed_ns = bench->end_ns - first;
-	}
+	for (unsigned i = 0; i < visit->threads; i++)
+		wall = fmax(wall, add_thread(&round, &visit->team[i], first));
 	for (size_t column = 0; column < columns; column++)
-		round.values[column] /= iterations * visit->threads;
-	round.values[SMI_WALL] = wall / iterations;
-	round.pauses /= iterations * visit->threads;
+		round.values[column] /= visit->threads;
+	round.values[SMI_WALL] = wall;
+	round.period_ns = smi_clock_ns(CLOCK_MONOTONIC) - visit->ordered_ns;
 	return round;
 }
 
+/* The other threads wait meanwhile, so the process's clock has all their time. */
 static void direct(struct smi_visit *visit)
 {
 	struct smi_round round;
 
-	if (!visit->order.iterations) {
+	if (visit->order.iterations) {
+		round = combine(visit);
+		visit->iterations += round.iterations;
+		visit->order = visit->direct(visit->context, &round);
+	} else {
+		visit->all_cpu_ns = smi_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 		visit->order = visit->direct(visit->context, NULL);
-		return;
 	}
-	round = combine(visit);
-	visit->order = visit->direct(visit->context, &round);
+	if (visit->announced)
+		visit->order.iterations = smi_least(
+			visit->order.iterations, smi_growth(visit->iterations, visit->announced));
+	if (!visit->order.iterations)
+		visit->all_cpu_ns = smi_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - visit->all_cpu_ns;
+	visit->ordered_ns = smi_clock_ns(CLOCK_MONOTONIC);
 }
 
 struct smi_order smi_visit_meet(struct selfmon_bench *bench)
@@ -87,7 +113,7 @@ struct smi_order smi_visit_meet(struct selfmon_bench *bench)
 	pthread_mutex_lock(&visit->lock);
 	generation = visit->generation;
 	if (++visit->waiting == visit->threads) {
-		if (*visit->failure)
+		if (*visit->remarks.failure)
 			visit->order.iterations = 0;
 		else
 			direct(visit);
@@ -130,11 +156,20 @@ static void desert(struct smi_visit *visit, const char *reason)
 
 static void call(struct selfmon_bench *bench)
 {
-	bench->visit->function(bench);
-	if (bench->state == SMI_BENCH_BEFORE)
-		desert(bench->visit, "it returned without running SELFMON_LOOP");
-	else if (bench->state != SMI_BENCH_AFTER)
-		desert(bench->visit, "it left SELFMON_LOOP by break or return");
+	struct smi_visit *visit = bench->visit;
+	const char *loop = visit->announced ? "its loop" : "SELFMON_LOOP";
+	char failure[sizeof(visit->remarks.failure)] = "";
+
+	if (visit->spec.guard)
+		visit->spec.guard(visit->spec.function, bench, failure, sizeof(failure));
+	else
+		visit->spec.function(bench);
+	if (!*failure && bench->state == SMI_BENCH_BEFORE)
+		snprintf(failure, sizeof(failure), "it returned without running %s", loop);
+	else if (!*failure && bench->state != SMI_BENCH_AFTER)
+		snprintf(failure, sizeof(failure), "it left %s by break or return", loop);
+	if (*failure)
+		desert(visit, failure);
 }
 
 /* No thread calls the function unless all can: they may wait for each other in it. */
@@ -165,6 +200,30 @@ static void *helper(void *argument)
 	return NULL;
 }
 
+static void add_remarks(struct smi_visit *visit, struct selfmon_bench *bench)
+{
+	struct smi_remarks *remarks = &visit->remarks;
+
+	remarks->bytes += bench->bytes;
+	remarks->items += bench->items;
+	remarks->manual |= bench->manual;
+	visit->own_cpu_ns += bench->last_cpu_ns - bench->first_cpu_ns;
+	for (unsigned i = 0; bench->counters && i < bench->counters->count; i++) {
+		const struct smi_user_counter *from = &bench->counters->at[i];
+		struct smi_user_counter *to = smi_user_counter(&remarks->counters, from->name);
+
+		if (!to) {
+			smi_visit_fail(visit, "its threads have too many counters between them",
+				       false);
+			break;
+		}
+		to->flags = from->flags;
+		to->value += from->value /
+			     (from->flags & SELFMON_COUNTER_TOTAL ? (double)bench->iterations : 1);
+	}
+	free(bench->counters);
+}
+
 static void run_team(struct smi_visit *visit)
 {
 	unsigned started = 1;
@@ -191,10 +250,8 @@ static void run_team(struct smi_visit *visit)
 		pthread_join(visit->team[i].handle, NULL);
 		smi_meter_close(visit->team[i].meter);
 	}
-	for (unsigned i = 0; i < started; i++) {
-		visit->bytes += (double)visit->team[i].bytes;
-		visit->items += (double)visit->team[i].items;
-	}
+	for (unsigned i = 0; i < started; i++)
+		add_remarks(visit, &visit->team[i]);
 }
 
 void smi_visit_run(struct smi_visit *visit)
@@ -206,10 +263,14 @@ void smi_visit_run(struct smi_visit *visit)
 	visit->team = aligned_alloc(_Alignof(struct selfmon_bench),
 				    visit->threads * sizeof(*visit->team));
 	visit->values = calloc(cells, sizeof(*visit->values));
+	if (visit->spec.around)
+		visit->spec.around(visit->spec.context, true);
 	if (visit->team && visit->values)
 		run_team(visit);
 	else
 		smi_visit_fail(visit, "memory ran out", false);
+	if (visit->spec.around)
+		visit->spec.around(visit->spec.context, false);
 	free(visit->team);
 	free(visit->values);
 	pthread_cond_destroy(&visit->turn);

@@ -14,6 +14,8 @@
 
 #include "harness/cache.h"
 #include "harness/meter.h"
+#include "harness/registry.h"
+#include "harness/remarks.h"
 
 struct smi_order {
 	uint64_t iterations; /* 0 ends the loop */
@@ -28,10 +30,13 @@ struct smi_round {
 	 * follows.
 	 */
 	double *values;
+	uint64_t iterations; /* of the thread that ran the most */
 	double pauses;       /* per iteration */
+	double passes;       /* of the loop, per iteration; below 1 if it runs in batches */
+	double waited;       /* per iteration: the wall time in which others had a thread's CPU */
 	double pace;         /* smi_meter_pace() just after it, of the slowest thread */
-	uint64_t elapsed_ns; /* pauses included */
-	uint64_t busy_ns;    /* the same for the average thread, without the wait for its CPU */
+	uint64_t period_ns;  /* since the end of the round before */
+	uint64_t busy_ns;    /* of the average thread, pauses included */
 	bool blocked;        /* a thread gave up its CPU */
 	bool disturbed;      /* a thread was preempted or moved */
 	unsigned lane, visit;
@@ -44,8 +49,10 @@ struct smi_round {
 typedef struct smi_order smi_director(void *context, const struct smi_round *done);
 
 struct smi_visit {
-	selfmon_bench_function *function;
-	int64_t argument;
+	struct smi_bench_spec spec;
+	const struct selfmon_bench_family *family; /* NULL for a control */
+	struct smi_arguments arguments;
+	uint64_t announced; /* the iterations that the loop has to run; or 0 */
 	unsigned threads;
 	struct smi_meter *meter; /* the calling thread's */
 	const struct smi_topology *topology;
@@ -54,11 +61,13 @@ struct smi_visit {
 	smi_director *direct;
 	void *context;
 
-	/* What the benchmark said. */
-	double bytes, items;
-	char label[128];
-	char failure[512]; /* "" if it ran */
-	bool skipped;
+	/* What came of it. */
+	struct smi_remarks remarks;
+	uint64_t iterations;
+	/* The CPU time of the loop: of its threads, of those outside their pauses, and of the
+	 * process. */
+	uint64_t own_cpu_ns, all_cpu_ns;
+	double measured_cpu_ns;
 
 	/* Where the threads meet. */
 	struct selfmon_bench *team;
@@ -68,6 +77,7 @@ struct smi_visit {
 	bool deserted; /* a thread has left and will not come again */
 	atomic_uint ready;
 	struct smi_order order;
+	uint64_t ordered_ns;
 	double *values;
 };
 
@@ -86,9 +96,15 @@ struct selfmon_bench {
 	struct smi_visit *visit;
 	unsigned thread;
 	pthread_t handle;
-	uint64_t bytes, items;
+	double bytes, items;
+	uint64_t iterations, first_cpu_ns, last_cpu_ns; /* of the loop so far */
+	struct smi_user_counters *counters;             /* NULL until it sets one */
+	bool manual;
 
 	/* The last round. */
+	uint64_t batch, extra; /* as for smi_bench_next_batches() */
+	double manual_ns;
+	uint64_t cpu_ns;
 	struct rusage usage;
 	int cpu;
 	uint64_t start_ns, end_ns;
@@ -96,7 +112,7 @@ struct selfmon_bench {
 	bool blocked, disturbed;
 };
 
-/* Runs the function on the caller and on threads - 1 more. Then look at visit->failure. */
+/* Runs the function on the caller and on threads - 1 more. Then look at visit->remarks.failure. */
 void smi_visit_run(struct smi_visit *visit);
 
 /* Records a failure, unless there is one already. The loops end after the current round. */

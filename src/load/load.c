@@ -143,6 +143,20 @@ static int too_large(void)
 			SELFMON_REPORT_MAX_BYTES >> 20);
 }
 
+static json_t *parse_mended(const char *text, size_t size)
+{
+	char *copy = malloc(size);
+	json_t *root = NULL;
+
+	if (copy && smi_google_mend(memcpy(copy, text, size), size))
+		root = json_loadb(copy, size, 0, NULL);
+	free(copy);
+	if (smi_is_google(root))
+		return root;
+	json_decref(root);
+	return NULL;
+}
+
 static int parse_json(json_t **root, const char *text, size_t size)
 {
 	size_t start = 0;
@@ -163,7 +177,7 @@ static int parse_json(json_t **root, const char *text, size_t size)
 	if (text[start] != '{')
 		return smi_fail(EINVAL, "it is not a selfmon result, which is a JSON object");
 	*root = json_loadb(text, size, JSON_REJECT_DUPLICATES, &why);
-	if (*root)
+	if (*root || (*root = parse_mended(text, size)))
 		return 0;
 	if (json_error_code(&why) == json_error_out_of_memory)
 		return smi_fail(ENOMEM, "%m");
@@ -204,12 +218,13 @@ int selfmon_report_parse(struct selfmon_result **out, const char *text, size_t s
 	json_t *root = NULL;
 	int error = parse_json(&root, text, size);
 
-	if (!error)
+	if (!error && !smi_is_google(root))
 		error = check_format(root);
 	if (!error)
 		error = selfmon_result_new(&reader.result);
 	if (!error)
-		error = read_root(&reader, root);
+		error = smi_is_google(root) ? smi_read_google(reader.result, root)
+					    : read_root(&reader, root);
 	json_decref(root);
 	*out = error ? NULL : reader.result;
 	if (!error)

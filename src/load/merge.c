@@ -239,6 +239,17 @@ static void add_remarks(struct smi_merge *merge, const struct selfmon_result *fr
 		    from->dropped_count);
 }
 
+static struct selfmon_result_figure *
+copy_figures(struct selfmon_result *into, const struct selfmon_result_figure *from, size_t count)
+{
+	struct selfmon_result_figure *to =
+		smi_arena_clone(smi_result_arena(into), from, count, sizeof(*to));
+
+	for (size_t i = 0; to && i < count; i++)
+		to[i].name = selfmon_result_copy(into, from[i].name);
+	return to;
+}
+
 /* Rounds of separate runs must not be pooled, so a repeated benchmark stays apart as NAME#FILE. */
 static void add_benchmark(struct smi_merge *merge, const struct selfmon_result_benchmark *from)
 {
@@ -256,10 +267,8 @@ static void add_benchmark(struct smi_merge *merge, const struct selfmon_result_b
 		if (from->family)
 			to->family = selfmon_result_printf(into, "%s#%zu", from->family, run);
 	}
-	to->figures = smi_arena_clone(smi_result_arena(into), from->figures, from->figure_count,
-				      sizeof(*to->figures));
-	for (size_t i = 0; to->figures && i < to->figure_count; i++)
-		to->figures[i].name = selfmon_result_copy(into, from->figures[i].name);
+	to->figures = copy_figures(into, from->figures, from->figure_count);
+	to->counters = copy_figures(into, from->counters, from->counter_count);
 	if (from->series)
 		PER_EVENT(&merge->sum, to->series, no_series);
 	for (size_t i = 0; to->series && i < into->event_count; i++)

@@ -62,6 +62,13 @@ int smi_read_tail(struct smi_reader *reader, const json_t *object,
 /* Gives bands to a region that was read whole, and has too few calls for a tail. */
 int smi_bands_of_slowest(struct selfmon_result *result, struct selfmon_result_region *region);
 
+/* google.c */
+bool smi_is_google(const json_t *root);
+int smi_read_google(struct selfmon_result *result, const json_t *root);
+/* It writes NaN and Infinity, which are not JSON. This replaces them, and says if there were any.
+ */
+bool smi_google_mend(char *text, size_t size);
+
 int smi_read_regions(struct smi_reader *reader, const json_t *root);
 int smi_read_runs(struct smi_reader *reader, const json_t *root);
 

@@ -73,6 +73,9 @@ static int read_benchmark(struct smi_reader *reader, const json_t *object, void 
 	if (!error)
 		error = smi_read_list(reader, object, "figures", &smi_figure_schema, NULL,
 				      &benchmark->figures, &benchmark->figure_count);
+	if (!error)
+		error = smi_read_list(reader, object, "counters", &smi_figure_schema, NULL,
+				      &benchmark->counters, &benchmark->counter_count);
 	migrate_figures(reader->result, benchmark);
 	return error;
 }

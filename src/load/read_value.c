@@ -155,8 +155,11 @@ int smi_read_list(struct smi_reader *reader, const json_t *object, const char *k
 			       *count + json_array_size(list), schema->size))
 		return -ENOMEM;
 	json_array_foreach(list, i, element) {
-		void *record = selfmon_result_append(reader->result, array, count, schema->size);
+		void *record;
 
+		if (json_is_true(json_object_get(element, SMI_DERIVED_KEY)))
+			continue;
+		record = selfmon_result_append(reader->result, array, count, schema->size);
 		error = smi_read_fields(reader, element, schema, record);
 		if (!error && more)
 			error = more(reader, element, record);

@@ -111,3 +111,16 @@ double smi_profile_share(const struct selfmon_result_profile *profile, uint64_t 
 		return 100 * (double)weight / (double)profile->weight;
 	return profile->samples ? 100 * (double)samples / (double)profile->samples : NAN;
 }
+
+double smi_time_unit_ns(const char *unit)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double ns = 1;
+
+	for (size_t i = 0; i < SMI_LENGTH(units); i++) {
+		if (smi_same_text(unit, units[i]))
+			return ns;
+		ns *= 1000;
+	}
+	return NAN;
+}

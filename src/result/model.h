@@ -54,6 +54,17 @@ static inline enum selfmon_status smi_worse(enum selfmon_status a, enum selfmon_
 /* The source of an event whose files had different ones. */
 #define SMI_FROM_SEVERAL "several"
 
+/* The fact that names another harness than selfmon's. */
+#define SMI_HARNESS_FACT "harness"
+
+/* The counter of a benchmark that holds the CPU time of all threads, per iteration. */
+#define SMI_PROCESS_TIME_COUNTER "process_cpu_ns"
+
+#define SMI_MAX_REPETITIONS 1000
+
+/* Returns the nanoseconds in "ns", "us", "ms" or "s", and NaN for anything else. */
+double smi_time_unit_ns(const char *unit);
+
 /* A result that names no source is from perf events. */
 static inline const char *smi_event_source(const struct selfmon_result_event *event)
 {

@@ -44,6 +44,9 @@ extern const struct smi_schema smi_event_schema, smi_fact_schema, smi_tally_sche
 	smi_figure_schema, smi_command_schema, smi_count_schema, smi_profile_schema,
 	smi_entry_schema, smi_frame_schema, smi_stack_schema, smi_instruction_schema;
 
+/* A row of "benchmarks" with this key only repeats another, in Google Benchmark's terms. */
+#define SMI_DERIVED_KEY "derived"
+
 /* Copies a struct and its strings into a result. Its arrays still belong to the source. */
 void smi_schema_copy(struct selfmon_result *result, const struct smi_schema *schema, void *to,
 		     const void *from);

@@ -257,6 +257,8 @@ static void put_benchmark(const struct row *base, const struct selfmon_result_be
 		   smi_benchmark_rate(writer->result, benchmark, benchmark->bytes));
 	put_figure(&subject, "items", "1/s",
 		   smi_benchmark_rate(writer->result, benchmark, benchmark->items));
+	for (size_t i = 0; i < benchmark->counter_count; i++)
+		put_figure(&subject, benchmark->counters[i].name, "", benchmark->counters[i].value);
 }
 
 static void put_command(const struct row *base, const struct selfmon_result_command *command)

@@ -35,6 +35,17 @@ static void print_interval(struct smi_printer *printer, const struct selfmon_res
 		smi_print_blanks(printer, 1);
 }
 
+static void print_counters(struct smi_printer *printer,
+			   const struct selfmon_result_benchmark *benchmark)
+{
+	struct smi_text text = { .arena = &printer->writer->arena };
+
+	for (size_t i = 0; i < benchmark->counter_count; i++)
+		smi_putf(&text, "%s%s=%s", i ? ", " : "", smi_or_empty(benchmark->counters[i].name),
+			 smi_human(benchmark->counters[i].value, "").text);
+	smi_table_cell(&printer->table, "%s", smi_text_take(&text));
+}
+
 static void print_benchmark(struct smi_printer *printer,
 			    const struct selfmon_result_benchmark *benchmark)
 {
@@ -45,7 +56,7 @@ static void print_benchmark(struct smi_printer *printer,
 	smi_table_cell(&printer->table, "%s", smi_or_empty(benchmark->label));
 	if (benchmark->error || !benchmark->series) {
 		smi_table_cell(&printer->table, "%s", smi_benchmark_flag(benchmark));
-		smi_print_blanks(printer, 2 * events + writer->metric_count + 4);
+		smi_print_blanks(printer, 2 * events + writer->metric_count + 5);
 		return;
 	}
 	for (size_t i = 0; i < events; i++) {
@@ -57,6 +68,7 @@ static void print_benchmark(struct smi_printer *printer,
 				writer->metrics[i].metric->unit, false);
 	print_rate(printer, benchmark, benchmark->bytes, "B/s");
 	print_rate(printer, benchmark, benchmark->items, "/s");
+	print_counters(printer, benchmark);
 	smi_print_number(printer,
 			 writer->wall < 0 ? 0 : benchmark->series[writer->wall].round_count);
 	smi_print_number(printer, benchmark->discarded);
@@ -78,6 +90,11 @@ static void print_benchmark_notes(struct smi_printer *printer,
 			       "%s costs no more than an empty loop, so it was probably optimised "
 			       "away. Pass its result to SELFMON_KEEP.",
 			       name);
+	if (benchmark->big_o)
+		smi_print_text(printer, "%s takes %s times %s, with an error of %s.",
+			       smi_or_empty(benchmark->family),
+			       smi_human(benchmark->coefficient, "ns").text, benchmark->big_o,
+			       smi_human(100 * benchmark->rms, "%").text);
 	if (*smi_or_empty(benchmark->warning))
 		smi_print_text(printer, "%s: %s", name, benchmark->warning);
 }
@@ -102,19 +119,23 @@ static void print_modes(struct smi_printer *printer)
 
 void smi_print_benchmarks(struct smi_printer *printer)
 {
-	static const char *const titles[] = { "Bytes", "Items", "Rounds", "Discarded" };
 	const struct selfmon_result *result = printer->result;
 
-	smi_print_text(printer,
-		       "\nMedian per iteration, +/- its 95%% interval; exact unless marked");
+	smi_print_text(printer, "\n%s",
+		       printer->writer->wall < 0
+			       ? "Per iteration; exact unless marked"
+			       : "Median per iteration, +/- its 95% interval; exact unless marked");
 	smi_print_begin(printer, "Benchmark", "<", NULL);
 	for (size_t i = 0; i < result->event_count; i++) {
 		smi_table_column(&printer->table, result->events[i].name, 0);
 		smi_table_column(&printer->table, "+/-", SMI_COLUMN_JOINED);
 	}
 	smi_print_metric_columns(printer);
-	for (size_t i = 0; i < SMI_LENGTH(titles); i++)
-		smi_table_column(&printer->table, titles[i], 0);
+	smi_table_column(&printer->table, "Bytes", 0);
+	smi_table_column(&printer->table, "Items", 0);
+	smi_table_column(&printer->table, "Counters", SMI_COLUMN_LEFT);
+	smi_table_column(&printer->table, "Rounds", 0);
+	smi_table_column(&printer->table, "Discarded", 0);
 	smi_table_column(&printer->table, "Stopped", SMI_COLUMN_LEFT | SMI_COLUMN_SHRINKS);
 	for (size_t i = 0; i < result->benchmark_count; i++)
 		print_benchmark(printer, &result->benchmarks[i]);

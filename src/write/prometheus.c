@@ -38,6 +38,7 @@ static const struct smi_metric_family
 	metric = { "metric", "gauge", "Derived metric; shares are ratios." },
 	imbalance = { "imbalance_ratio", "gauge", "How far the most is above the mean." },
 	rate = { "rate", "gauge", "Bytes or items per second." },
+	own = { "benchmark_counter", "gauge", "A benchmark's own counter." },
 	times = { "time_seconds", "gauge", "Elapsed, user, system and missed system time." },
 	exit_status = { "exit_status", "gauge", "Exit status, or 128 plus the signal." },
 	samples = { "samples_total", "counter", "Samples at one place." },
@@ -239,6 +240,9 @@ static void add_benchmark(struct smi_exposition *out, struct smi_labels labels,
 	if (benchmark->items > 0)
 		add(out, &rate, smi_labels_with(labels, "of", "items"),
 		    smi_benchmark_rate(writer->result, benchmark, benchmark->items));
+	for (size_t i = 0; i < benchmark->counter_count; i++)
+		add(out, &own, smi_labels_with(labels, "counter", benchmark->counters[i].name),
+		    benchmark->counters[i].value);
 }
 
 static void add_times(struct smi_exposition *out, struct smi_labels labels, const uint64_t ns[4])

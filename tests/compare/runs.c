@@ -142,7 +142,7 @@ TEST(what_has_no_counterpart_gets_no_verdict)
 	two_runs(100, 100);
 	add(runs[0], "gone", 1, 1);
 	add(runs[1], "fresh", 1, 1);
-	add(runs[0], "broken", 1, 1);
+	add(runs[0], "broken", 1, 1)->error = "no input";
 	add(runs[1], "broken", 1, 1)->error = "no input";
 	runs[1]->benchmarks->series[CYCLES].status = SELFMON_DENIED;
 	runs[1]->events[INSTRUCTIONS].modes |= SELFMON_MODE_KERNEL;
@@ -201,137 +201,208 @@ TEST(it_says_when_the_machines_differ)
 	assert_contains(comparison->notes[0], "cpu is \"Alpha\" in one run and \"Beta\"");
 }
 
-/* A thousand calls of so many ns and instructions, with extra time in one of them. */
-static void add_region(struct selfmon_result *run, uint64_t ns, uint64_t extra,
-		       uint64_t instructions)
-{
-	for (size_t depth = 0; depth < 2; depth++) {
-		struct selfmon_result_region *region =
-			SELFMON_RESULT_APPEND(run, run->tree.regions, run->tree.count);
-		struct selfmon_result_bucket *bucket =
-			selfmon_result_alloc(run, 1, sizeof(*bucket));
+struct calls {
+	uint64_t count, ns;
+};
 
-		*region = (struct selfmon_result_region){ depth ? "probe" : "join",
-							  depth ? 0 : SELFMON_NO_PARENT,
-							  .calls = 1000 };
-		*bucket = (struct selfmon_result_bucket){ smi_bucket_index(ns), 1000 };
-		region->measures = selfmon_result_alloc(run, EVENTS, sizeof(*region->measures));
-		region->measures[WALL] = (struct selfmon_result_measure){
-			.sum = 1000 * ns + extra, .min = ns, .max = ns + extra, .buckets = bucket, 1
-		};
-		region->measures[INSTRUCTIONS].sum = 1000 * instructions;
-	}
-}
-
-TEST(regions_are_compared_per_call_and_one_preemption_is_no_regression)
-{
-	add_region(new_run(), 1000, 0, 500);
-	add_region(new_run(), 1050, 5000000, 510);
-	assert_int_equal(verdict("join/probe", "wall-time", NULL), SELFMON_SAME);
-	assert_contains(comparison->rows->remark, "mean");
-	assert_int_equal(verdict("join/probe", "instructions", NULL), SELFMON_WORSE);
-	assert_between(row_of(comparison, "join", "instructions")->new_value, 510, 510);
-	add_region(new_run(), 1000, 0, 500);
-	add_region(new_run(), 1300, 0, 500);
-	assert_int_equal(verdict("join/probe", "wall-time", NULL), SELFMON_WORSE);
-}
-
-/* One call, with so many milliseconds in all and on the CPU. */
-static void add_call(struct selfmon_result *run, uint64_t wall, uint64_t cpu)
+/* Adds a region with calls of two durations, of which a percentage is on the CPU. */
+static struct selfmon_result_region *add_region(struct selfmon_result *run, struct calls fast,
+						struct calls slow, uint64_t on_cpu)
 {
 	struct selfmon_result_region *region =
 		SELFMON_RESULT_APPEND(run, run->tree.regions, run->tree.count);
 
 	run->events[CYCLES] = (struct selfmon_result_event){ .name = "task-clock", .unit = "ns" };
-	*region = (struct selfmon_result_region){ "load", SELFMON_NO_PARENT, .calls = 1 };
+	*region =
+		(struct selfmon_result_region){ selfmon_result_printf(run, "r%zu", run->tree.count),
+						SELFMON_NO_PARENT,
+						.calls = fast.count + slow.count };
 	region->measures = selfmon_result_alloc(run, EVENTS, sizeof(*region->measures));
-	region->measures[WALL].sum = wall * 1000000;
-	region->measures[CYCLES].sum = cpu * 1000000;
+	region->measures[INSTRUCTIONS].sum = 500 * region->calls;
+	for (size_t event = WALL; event <= CYCLES; event += CYCLES) {
+		struct selfmon_result_bucket *two = selfmon_result_alloc(run, 2, sizeof(*two));
+
+		two[0] = (struct selfmon_result_bucket){ smi_bucket_index(fast.ns), fast.count };
+		two[1] = (struct selfmon_result_bucket){ smi_bucket_index(slow.ns), slow.count };
+		region->measures[event] =
+			(struct selfmon_result_measure){ .sum = fast.count * fast.ns +
+								slow.count * slow.ns,
+							 .min = fast.count ? fast.ns : slow.ns,
+							 .max = slow.count ? slow.ns : fast.ns,
+							 .buckets = two,
+							 1 + !!slow.count };
+		fast.ns = fast.ns * on_cpu / 100;
+		slow.ns = slow.ns * on_cpu / 100;
+	}
+	return region;
+}
+
+#define MS UINT64_C(1000000)
+#define CALLS(count, ns) ((struct calls){ count, ns })
+#define NO_CALLS CALLS(0, 0)
+
+static struct selfmon_result_region *run_of(struct calls fast, struct calls slow, uint64_t on_cpu)
+{
+	return add_region(new_run(), fast, slow, on_cpu);
+}
+
+TEST(the_total_of_a_region_decides_whatever_its_median_does)
+{
+	run_of(CALLS(100, MS), NO_CALLS, 100);
+	run_of(CALLS(70, MS), CALLS(30, 30 * MS), 10);
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_WORSE);
+	assert_string_equal(comparison->rows->per, "run");
+	assert_int_equal(verdict("r1", "p99", COMPARE_OPTS(.metric = "p99")), SELFMON_WORSE);
+	assert_int_equal(comparison->regressions, 1);
+	run_of(CALLS(2000, 10000), NO_CALLS, 100);
+	run_of(CALLS(1984, 10000), CALLS(16, 10 * MS), 100);
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_WORSE);
+	assert_int_equal(verdict("r1", "p99", NULL), SELFMON_SAME);
+}
+
+TEST(more_calls_are_a_regression_unless_the_means_are_to_decide)
+{
+	run_of(CALLS(1000, 10000), NO_CALLS, 100);
+	run_of(CALLS(10000, 10000), NO_CALLS, 100);
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_WORSE);
+	assert_int_equal(verdict("r1", "mean", NULL), SELFMON_SAME);
+	assert_between(row_of(comparison, "r1", "calls")->change, 9, 9);
+	assert_contains(joined(comparison->notes, comparison->note_count), "--per-call");
+	assert_int_equal(verdict("r1", "wall-time", COMPARE_OPTS(.per_call = true)), SELFMON_SAME);
+	assert_int_equal(comparison->regressions, 0);
+	assert_between(row_of(comparison, "r1", "instructions")->new_value, 500, 500);
+	assert_between(row_of(comparison, "r1", "total")->change, 9, 9);
+	run_of(CALLS(10000, 10000), NO_CALLS, 100);
+	run_of(CALLS(5000, 20000), NO_CALLS, 100);
+	assert_int_equal(verdict("r1", "wall-time", COMPARE_OPTS(.per_call = true)), SELFMON_WORSE);
+}
+
+TEST(items_and_bytes_are_judged_one_by_one)
+{
+	run_of(CALLS(100, MS), NO_CALLS, 100)->items = 100;
+	run_of(CALLS(100, 2 * MS), NO_CALLS, 100)->items = 400;
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_BETTER);
+	assert_string_equal(comparison->rows->per, "item");
+	two_runs(100, 100);
+	runs[0]->benchmarks->bytes = 64;
+	runs[1]->benchmarks->bytes = 32;
+	assert_int_equal(verdict("f", "wall-time", NULL), SELFMON_WORSE);
+	assert_string_equal(comparison->rows->per, "byte");
+}
+
+TEST(a_few_interruptions_are_no_regression)
+{
+	for (uint64_t count = 1; count <= 4; count++) {
+		run_of(CALLS(1000, 1000), NO_CALLS, 100);
+		run_of(CALLS(1000 - count, 1000), CALLS(count, 5 * MS), 100);
+		assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_SAME);
+		assert_int_equal(comparison->regressions, 0);
+	}
+}
+
+static double chance_of(unsigned slow, unsigned calls, double share)
+{
+	return exp(lgamma(calls + 1) - lgamma(slow + 1) - lgamma(calls - slow + 1)) *
+	       pow(share, slow) * pow(1 - share, calls - slow);
+}
+
+/* Each call is slow by chance. This adds up the chances of all outcomes that raise an alarm. */
+TEST(bimodal_calls_raise_at_most_one_false_alarm_in_forty)
+{
+	static const unsigned counts[] = { 3, 4, 6, 10, 25 };
+
+	for (size_t i = 0; i < sizeof(counts) / sizeof(*counts); i++) {
+		unsigned calls = counts[i];
+		double alarms[9] = { 0 };
+
+		for (unsigned old = 0; old < calls; old++) {
+			for (unsigned new = old + 1; new <= calls; new ++) {
+				run_of(CALLS(calls - old, MS), CALLS(old, 100 * MS), 100);
+				run_of(CALLS(calls - new, MS), CALLS(new, 100 * MS), 100);
+				assert_ok(try_compare(NULL));
+				for (int tenths = 1; comparison->regressions && tenths <= 9;
+				     tenths++)
+					alarms[tenths - 1] += chance_of(old, calls, tenths / 10.0) *
+							      chance_of(new, calls, tenths / 10.0);
+			}
+		}
+		for (int tenths = 0; tenths < 9; tenths++)
+			assert_between(alarms[tenths], 1e-30, 1.0 / 40);
+	}
+}
+
+TEST(a_doubling_of_runs_that_agree_never_passes_among_many_regions)
+{
+	static const uint64_t spread[] = { 100, 100, 120, 200, 200, 240 };
+
+	for (size_t i = 0; i < 6; i++) {
+		run_of(CALLS(1, spread[i] * MS), NO_CALLS, 1);
+		for (int other = 0; other < 1000; other++)
+			add_region(runs[i], CALLS(1, MS), NO_CALLS, 100);
+	}
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_WORSE);
+	assert_int_equal(comparison->regressions, 1);
 }
 
 TEST(a_longer_sleep_is_a_regression_and_a_wait_for_the_cpu_is_not)
 {
-	add_call(new_run(), 10, 10);
-	add_call(new_run(), 40, 10);
-	assert_int_equal(verdict("load", "wall-time", NULL), SELFMON_SAME);
+	run_of(CALLS(1, 10 * MS), NO_CALLS, 100);
+	run_of(CALLS(1, 40 * MS), NO_CALLS, 25);
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_SAME);
 	assert_string_equal(comparison->rows->remark, "partly off the CPU");
-	add_call(new_run(), 1, 1);
-	add_call(new_run(), 17, 1);
-	assert_int_equal(verdict("load", "wall-time", NULL), SELFMON_SAME);
-	add_call(new_run(), 50, 0);
-	add_call(new_run(), 100, 0);
-	assert_int_equal(verdict("load", "wall-time", NULL), SELFMON_WORSE);
-	add_call(new_run(), 10, 10);
-	add_call(new_run(), 20, 20);
-	assert_int_equal(verdict("load", "wall-time", NULL), SELFMON_WORSE);
+	run_of(CALLS(1, MS), NO_CALLS, 100);
+	run_of(CALLS(1, 17 * MS), NO_CALLS, 6);
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_SAME);
+	run_of(CALLS(1, 50 * MS), NO_CALLS, 0);
+	run_of(CALLS(1, 100 * MS), NO_CALLS, 0);
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_WORSE);
+	run_of(CALLS(1, 10 * MS), NO_CALLS, 100);
+	run_of(CALLS(1, 20 * MS), NO_CALLS, 100);
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_WORSE);
 }
 
 TEST(cpu_time_catches_what_a_busy_machine_drowns)
 {
-	add_call(new_run(), 60, 25);
-	add_call(new_run(), 130, 50);
-	assert_int_equal(verdict("load", "wall-time", NULL), SELFMON_SAME);
+	run_of(CALLS(1, 100 * MS), NO_CALLS, 25);
+	run_of(CALLS(1, 200 * MS), NO_CALLS, 25);
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_SAME);
 	assert_int_equal(comparison->regressions, 1);
 	assert_ok(try_compare(COMPARE_OPTS(.metric = "wall-time")));
 	assert_int_equal(comparison->regressions, 0);
-	add_call(new_run(), 25, 25);
-	add_call(new_run(), 50, 50);
-	assert_int_equal(verdict("load", "task-clock", NULL), SELFMON_WORSE);
+	run_of(CALLS(1, 25 * MS), NO_CALLS, 100);
+	run_of(CALLS(1, 50 * MS), NO_CALLS, 100);
+	assert_int_equal(verdict("r1", "task-clock", NULL), SELFMON_WORSE);
 	assert_int_equal(comparison->regressions, 1);
-	add_call(new_run(), 1000, 1);
-	add_call(new_run(), 1000, 2);
-	assert_int_equal(verdict("load", "task-clock", NULL), SELFMON_WORSE);
+	run_of(CALLS(1, 1000 * MS), NO_CALLS, 1);
+	run_of(CALLS(1, 1000 * MS), NO_CALLS, 2);
+	assert_int_equal(verdict("r1", "task-clock", NULL), SELFMON_WORSE);
 	assert_int_equal(comparison->regressions, 0);
 }
 
-/* Calls of two durations, of which a part is on the CPU. */
-static void add_calls(uint64_t calls, uint64_t ns, uint64_t slow_calls, uint64_t slow_ns,
-		      uint64_t cpu_divisor)
+TEST(with_three_runs_one_slow_call_of_ten_does_not_hide_a_longer_sleep)
 {
-	struct selfmon_result *run = new_run();
-
-	add_call(run, 0, 0);
-	run->tree.regions->calls = calls + slow_calls;
-	for (size_t event = WALL; event <= CYCLES; event += CYCLES) {
-		struct selfmon_result_bucket *two = selfmon_result_alloc(run, 2, sizeof(*two));
-
-		two[0] = (struct selfmon_result_bucket){ smi_bucket_index(ns), calls };
-		two[1] = (struct selfmon_result_bucket){ smi_bucket_index(slow_ns), slow_calls };
-		run->tree.regions->measures[event] =
-			(struct selfmon_result_measure){ .sum = calls * ns + slow_calls * slow_ns,
-							 .min = ns,
-							 .max = slow_ns,
-							 .buckets = two,
-							 2 };
-		ns /= cpu_divisor;
-		slow_ns /= cpu_divisor;
-	}
+	for (uint64_t i = 0; i < 6; i++)
+		run_of(CALLS(9, i < 3 ? MS : 3 * MS / 2), CALLS(1, 9 * MS + i % 3 * 50000), 1);
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_WORSE);
 }
 
-TEST(a_cost_that_a_tenth_of_the_calls_meet_is_a_regression_and_an_interrupt_is_not)
+TEST(a_benchmark_that_newly_fails_is_a_regression_and_one_that_skips_is_not)
 {
-	add_calls(900, 1000, 100, 100000, 1);
-	add_calls(900, 1000, 100, 200000, 1);
-	assert_int_equal(verdict("load", "wall-time", NULL), SELFMON_SAME);
-	assert_int_equal(comparison->regressions, 1);
-	for (uint64_t interrupts = 1; interrupts < 14; interrupts++) {
-		add_calls(999, 1000, 1, 1000, 1);
-		add_calls(1000 - interrupts, 1000, interrupts, 500000, 1);
-		assert_int_equal(verdict("load", "task-clock", NULL), SELFMON_SAME);
-	}
-}
-
-TEST(one_slow_call_of_ten_does_not_hide_a_longer_sleep)
-{
-	add_calls(9, 1000000, 1, 9000000, 100);
-	add_calls(9, 1500000, 1, 9000000, 100);
-	assert_int_equal(verdict("load", "wall-time", NULL), SELFMON_WORSE);
+	two_runs(100, 100);
+	add(runs[0], "broken", 1, 1);
+	add(runs[1], "broken", 1, 1)->error = "no input";
+	assert_int_equal(verdict("broken", "wall-time", NULL), SELFMON_WORSE);
+	assert_contains(joined(comparison->notes, comparison->note_count),
+			"broken failed: no input");
+	runs[1]->benchmarks[1].skipped = true;
+	assert_int_equal(verdict("broken", "wall-time", NULL), SELFMON_UNKNOWN);
+	assert_int_equal(comparison->regressions, 0);
 }
 
 TEST(results_without_facts_still_know_their_machine)
 {
 	for (int i = 0; i < 2; i++) {
-		add_call(new_run(), 10, 10);
+		run_of(CALLS(1, MS), NO_CALLS, 100);
 		test_write_file("proc/cpuinfo", i ? "CPU implementer\t: 0x41\nCPU part\t: 0xd0c\n"
 						  : "model\t: 1\nmodel name\t: Alpha 9\n");
 		selfmon_set_system_root(test_directory());
@@ -354,6 +425,18 @@ static const char *written(enum selfmon_comparison_style style)
 	assert_ok(selfmon_comparison_write(comparison, out, style));
 	fclose(out);
 	return text;
+}
+
+TEST(the_summary_claims_only_what_the_runs_could_show)
+{
+	two_runs(100, 100);
+	assert_ok(try_compare(NULL));
+	assert_contains(written(SELFMON_COMPARISON_TABLE),
+			"No regression was found. It would have taken a change of +5.20% to show.");
+	assert_contains(written(SELFMON_COMPARISON_MARKDOWN), "<summary>1 unchanged</summary>");
+	runs[1]->benchmarks->series[INSTRUCTIONS] = runs[0]->benchmarks->series[INSTRUCTIONS];
+	assert_ok(try_compare(COMPARE_OPTS(.metric = "instructions")));
+	assert_contains(written(SELFMON_COMPARISON_TABLE), "No regression of 1% or more.\n");
 }
 
 TEST(names_stay_text_in_every_style)

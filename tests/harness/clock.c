@@ -14,19 +14,33 @@ int __real_clock_gettime(clockid_t clock, struct timespec *time);
 SELFMON_API int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 void __real_smi_clock_init(struct smi_clock *clock);
 void __wrap_smi_clock_init(struct smi_clock *clock);
+uint64_t __real_smi_meter_cpu_ns(void);
+uint64_t __wrap_smi_meter_cpu_ns(void);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
 
-static _Atomic uint64_t now_ns, read_ns;
+static _Atomic uint64_t now_ns, read_ns, stolen_ns;
 
 void script_clock(uint64_t ns_per_read)
 {
 	now_ns = SMI_SECOND;
+	stolen_ns = 0;
 	read_ns = ns_per_read;
 }
 
 void spend(uint64_t ns)
 {
 	now_ns += ns;
+}
+
+void steal(uint64_t ns)
+{
+	now_ns += ns;
+	stolen_ns += ns;
+}
+
+uint64_t __wrap_smi_meter_cpu_ns(void)
+{
+	return read_ns ? now_ns - stolen_ns : __real_smi_meter_cpu_ns();
 }
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time)

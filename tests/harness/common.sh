@@ -17,3 +17,9 @@ expect() {
 		exit 1
 	fi
 }
+
+# has PATTERN: the output of the last expect has this line too.
+has() {
+	mv out last
+	expect 0 "$1" cat last
+}

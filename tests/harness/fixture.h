@@ -13,8 +13,8 @@
 #include "tests/support/test.h"
 
 /* Makes a SELFMON_BENCH the only one, or one more. */
-#define ONLY(name) (smi_registry_clear(), selfmon_bench_add_##name())
-#define ALSO(name) selfmon_bench_add_##name()
+#define ONLY(name) (smi_registry_clear(), selfmon_benchmark_##name##_register())
+#define ALSO(name) selfmon_benchmark_##name##_register()
 
 /* Options with a short budget. */
 #define OPTS(...) (&(struct selfmon_bench_opts){ sizeof(struct selfmon_bench_opts), __VA_ARGS__ })
@@ -47,6 +47,9 @@ void script_clock(uint64_t ns_per_read);
 
 /* Moves the scripted clock. */
 void spend(uint64_t ns);
+
+/* Moves it as if another program had the CPU meanwhile. */
+void steal(uint64_t ns);
 
 /* Causes so many page faults. */
 void touch_pages(size_t pages);

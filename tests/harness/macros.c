@@ -64,4 +64,18 @@ SELFMON_BENCH_WITH(kept_types, b, SELFMON_ARGUMENT(1), SELFMON_STEPS(2, 2, 1))
 	}
 }
 
+#ifdef __cplusplus
+#include <cstdlib>
+#include <stdexcept>
+
+SELFMON_BENCH_WITH(throws, b, SELFMON_ARGUMENTS(1, 2), SELFMON_THREADS(2))
+{
+	if (!std::getenv("THROW"))
+		selfmon_bench_skip(b, "it was not asked to");
+	SELFMON_LOOP(b)
+		if (selfmon_bench_thread(b))
+			throw std::runtime_error("no luck");
+}
+#endif
+
 SELFMON_BENCH_MAIN()

@@ -19,3 +19,6 @@ for language in "$CC -x c -std=c11" "$CXX -x c++ -std=c++17"; do
 	# Without an instruction counter the flag rests on timings.
 	is_flagged_alone || is_flagged_alone || is_flagged_alone || { cat table; exit 1; }
 done
+expect 2 'throws/1/2/threads:2 failed: it threw an exception: no luck' \
+	env THROW=1 LD_LIBRARY_PATH="$libraries" ./program --time 5ms
+has '^kept_result .* (converged|time limit)'

@@ -64,6 +64,40 @@ TEST(a_change_below_the_threshold_is_the_same)
 	assert_verdict(compare("base", "slow", 1), SELFMON_SAME);
 }
 
+/* The second does four items in twice the time. The third flushes once in 1,000 iterations. */
+SELFMON_BENCH_WITH(logger, b, SELFMON_STEPS(1, 3, 1))
+{
+	int64_t kind = selfmon_bench_argument(b);
+	unsigned count = 0;
+
+	selfmon_bench_set_items(b, kind == 2 ? 4 : 1);
+	SELFMON_LOOP(b)
+		spend(kind == 2 ? 2000 : kind == 3 && ++count % 1000 == 0 ? 501000 : 1000);
+}
+
+static const struct selfmon_comparison_row *against_plain(const char *name)
+{
+	static struct selfmon_comparison *comparison;
+
+	selfmon_comparison_free(comparison);
+	ONLY(logger);
+	script_clock(1);
+	assert_ok(selfmon_bench_compare(&comparison, NULL, "logger/1", name, OPTS(.events = "")));
+	script_clock(0);
+	return comparison->rows;
+}
+
+TEST(pairs_are_judged_per_item_and_see_a_rare_cost)
+{
+	const struct selfmon_comparison_row *row = against_plain("logger/2");
+
+	assert_between(row->change, -0.501, -0.499);
+	assert_string_equal(row->per, "item");
+	row = against_plain("logger/3");
+	assert_int_equal(row->verdict, SELFMON_WORSE);
+	assert_between(row->change, 0.4, 0.55);
+}
+
 SELFMON_BENCH(tidy, b)
 {
 	SELFMON_LOOP(b)

@@ -39,6 +39,7 @@ refused 'is not an option' work
 expect 1 'wall-time .* worse' subject --compare work/100,work/1000 --json pair.json
 expect 0 'wall-time is worse' selfmon report pair.json
 expect 0 '^\| work/1000 -\\> work/100 \| wall-time .* better' subject --markdown -c 'work/1000, work/100'
+expect 1 '^a<b, c> -> work/1000 .* worse' subject --compare 'a<b, c>,work/1000'
 expect 0 'work/1000 -> work/1000' subject --compare work,work --threshold 20%
 
 SLOWER=1 "${brief[@]}" -f work --json new.json >/dev/null
@@ -65,6 +66,29 @@ SELFMON_OUTPUT=old-regions.json subject --regions
 SLOWER=1 SELFMON_OUTPUT=new-regions.json subject --regions
 expect 1 '^job/step +wall-time .* worse' selfmon compare old-regions.json new-regions.json
 expect 2 'in common' selfmon compare old.json new-regions.json
+
+# Two builds.
+build() {
+	printf '#!/bin/sh\n%s exec subject "$@"\n' "$2" >"$1"
+	chmod +x "$1"
+}
+build plain ''
+build slower SLOWER=1
+build failing FAIL=1
+build crashing CRASH=1
+builds=(selfmon compare --run --time 20ms)
+expect 1 '^work/1000 +wall-time .* worse' "${builds[@]}" plain slower
+has 'broken failed in ./slower: wrong answer'
+expect 0 '^work/100 +wall-time .* better' "${builds[@]}" slower plain -- --filter '^work/100$'
+expect 1 'a<b, c> failed: as asked' "${builds[@]}" plain failing --threshold 900
+expect 1 'a<b, c> failed: the program died of signal 9' "${builds[@]}" plain crashing --threshold 900
+has '^1 regression'
+expect 2 'no benchmark can be compared' "${builds[@]}" plain plain -f broken
+expect 2 'in common that the filter matches' "${builds[@]}" plain plain -f nothing
+expect 2 'true exited with status 0 without offering' "${builds[@]}" plain true
+expect 2 'cannot start ./missing' "${builds[@]}" plain ./missing
+expect 2 'not among the events' "${builds[@]}" plain plain --metric ipcc
+expect 2 'go with --run' selfmon compare old.json new.json --filter work
 
 # Progress goes to a terminal only.
 expect 1 '^0$' grep -c '% work' <("${brief[@]}" -f work 2>&1)

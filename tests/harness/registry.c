@@ -73,3 +73,35 @@ TEST(bad_options_are_refused_before_anything_runs)
 	assert_refused(OPTS(.precision = 2), "precision");
 	assert_refused(OPTS(.cpus = "0", .unpinned = true), "not pinned");
 }
+
+/* These names are also those of functions and of a macro. */
+SELFMON_BENCH(range, b)
+{
+	count_call(b);
+}
+
+SELFMON_BENCH_WITH(threads, b, SELFMON_ARGUMENT(1))
+{
+	count_call(b);
+}
+
+SELFMON_BENCH(linux, b)
+{
+	count_call(b);
+}
+
+SELFMON_BENCH_WITH(renamed, b, SELFMON_NAME("threads/1"))
+{
+	count_call(b);
+}
+
+TEST(any_text_is_a_name)
+{
+	only("map<int, long>/a b");
+	ALSO(range);
+	ALSO(threads);
+	ALSO(linux);
+	ALSO(renamed);
+	assert_string_equal(names_of(list_benchmarks(NULL)),
+			    "map<int, long>/a b range threads/1 linux threads/1#2");
+}

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A benchmark program for the scripts. SLOWER in the environment makes `work` four times dearer. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,17 @@ SELFMON_BENCH(absent, b)
 SELFMON_BENCH(broken, b)
 {
 	selfmon_bench_fail(b, "wrong answer");
+}
+
+/* CRASH and FAIL in the environment do what they say. */
+SELFMON_BENCH_WITH(frail, b, SELFMON_NAME("a<b, c>"))
+{
+	if (getenv("CRASH"))
+		raise(SIGKILL);
+	if (getenv("FAIL"))
+		selfmon_bench_fail(b, "as asked");
+	SELFMON_LOOP(b)
+		work(100);
 }
 
 static int run_regions(void)

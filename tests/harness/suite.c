@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Time, warnings and failures. The tests that expect a time run on the scripted clock. */
-#include <pthread.h>
 #include <sched.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -151,61 +152,62 @@ TEST(a_body_that_adds_no_time_to_the_loop_is_flagged)
 
 static unsigned iteration;
 
-SELFMON_BENCH_WITH(sleeping, b, SELFMON_ARGUMENT(1), SELFMON_ARGUMENT(5))
+/* Once in so many iterations it sleeps, works or loses the CPU for as long as all of them take. */
+SELFMON_BENCH_WITH(uneven, b, SELFMON_ARGUMENTS(1000, 's'), SELFMON_ARGUMENTS(1000, 'w'),
+		   SELFMON_ARGUMENTS(10000, 'w'), SELFMON_ARGUMENTS(1000, 'p'))
 {
+	unsigned period = (unsigned)selfmon_bench_argument(b), count = 0;
+	int64_t what = selfmon_bench_argument_at(b, 1);
+
 	SELFMON_LOOP(b) {
-		spend(200000);
-		if (++iteration % (unsigned)selfmon_bench_argument(b) == 0) {
-			usleep(600);
-			spend(600000);
-		}
+		spend(1000);
+		if (++count % period && period < 10000)
+			continue;
+		if (period == 10000 && ++iteration % period)
+			continue;
+		if (what == 's')
+			usleep(1);
+		(what == 'p' ? steal : spend)(period * UINT64_C(1000));
 	}
 }
 
-TEST(switched_rounds_are_discarded_unless_the_body_blocks)
+TEST(its_own_sleeps_and_rare_slow_iterations_are_its_cost_and_preemption_is_not)
 {
-	const struct selfmon_result_benchmark *always, *rarely;
+	const struct selfmon_result_benchmark *done;
 
-	ONLY(sleeping);
-	always = run_scripted(OPTS(.seconds = 0.05, .precision = -1, TIME_ONLY))->benchmarks;
-	rarely = always + 1;
-	assert_int_equal(always->discarded, 0);
-	assert_contains(always->warning, "It blocks");
-	assert_between(always->series->median, 800000, 800000);
-	assert_true(rarely->discarded > 0);
-	assert_between(rarely->series->median, 200000, 200000);
+	ONLY(uneven);
+	done = run_scripted(OPTS(TIME_ONLY))->benchmarks;
+	for (int i = 0; i < 3; i++) {
+		assert_between(done[i].series->median, 1850, 2150);
+		assert_true(done[i].averaged);
+		assert_contains(done[i].warning, "means");
+	}
+	assert_between(done[3].series->median, 1000, 1000);
+	assert_true(done[3].discarded > 0 && !done[3].averaged);
 }
 
-static _Atomic bool over;
-
-static void *rival(void *unused)
-{
-	while (!over)
-		sched_yield();
-	return unused;
-}
-
-/* The rival inherits the pin, so each yield hands it the CPU. */
+/* Another process yields the CPU back at once. */
 SELFMON_BENCH(preempted, b)
 {
-	pthread_t thread;
+	pid_t rival = fork();
 
-	over = false;
-	assert_ok(pthread_create(&thread, NULL, rival, NULL));
+	while (!rival)
+		sched_yield();
 	SELFMON_LOOP(b)
 		for (int i = 0; i < 8; i++)
 			sched_yield();
-	over = true;
-	pthread_join(thread, NULL);
+	assert_true(rival > 0 && !kill(rival, SIGKILL) && waitpid(rival, NULL, 0) == rival);
 }
 
 TEST(a_body_that_is_always_preempted_is_kept_with_a_warning)
 {
 	const struct selfmon_result_benchmark *done;
+	char cpu[16];
 
 	ONLY(preempted);
-	done = run_benchmarks(OPTS(.seconds = 0.002, TIME_ONLY))->benchmarks;
-	if (done->discarded)
+	snprintf(cpu, sizeof(cpu), "%d", sched_getcpu());
+	done = run_benchmarks(OPTS(.seconds = 0.002, TIME_ONLY, .cpus = cpu))->benchmarks;
+	if (done->discarded || done->averaged)
 		skip_because("the scheduler left some rounds alone");
 	assert_contains(done->warning, "preempted");
 }
@@ -228,7 +230,8 @@ TEST(a_count_that_the_median_hides_is_shown)
 	done = run_scripted(OPTS(.seconds = 0.1, .precision = -1, .events = "page-faults"))
 		       ->benchmarks;
 	assert_between(figure_of(done, "page-faults mean"), 0.5, 4);
-	assert_contains(done->warning, "A few rounds have most of the page-faults");
+	assert_between(done->series[1].median, 1.5, 2.5);
+	assert_contains(done->warning, "A few rounds have all the page-faults");
 }
 
 enum {
@@ -349,4 +352,65 @@ TEST(threads_on_one_cpu_do_not_multiply_the_rate)
 	assert_true(one[1].items == 4);
 	assert_between(one[1].series->median / one->series->median, 3.9, 4.1);
 	assert_contains(one[1].warning, "more threads than CPUs");
+}
+
+static int hits = 3;
+
+SELFMON_BENCH_WITH(own_figures, b, SELFMON_CONTEXT(&hits), SELFMON_THREADS(2),
+		   SELFMON_ARGUMENT_NAMES("ns", "weight"), SELFMON_ARGUMENTS(500, 7))
+{
+	double total = 0, ns = (double)selfmon_bench_argument_named(b, "ns");
+
+	SELFMON_LOOP(b) {
+		total += *(int *)selfmon_bench_context(b);
+		spend(10000);
+		selfmon_bench_add_time(b, ns);
+	}
+	selfmon_bench_set_counter(b, "plain", (double)selfmon_bench_argument_named(b, "weight"), 0);
+	selfmon_bench_set_counter(b, "each", total,
+				  SELFMON_COUNTER_TOTAL | SELFMON_COUNTER_THREAD_MEAN);
+	selfmon_bench_set_counter(b, "rate", 1, SELFMON_COUNTER_RATE);
+	selfmon_bench_set_counter(b, "inverse", 2, SELFMON_COUNTER_INVERSE);
+}
+
+TEST(a_benchmark_has_a_context_named_arguments_counters_and_its_own_time)
+{
+	static const double expected[] = { 14, 3, 4e6, 0.25 };
+	const struct selfmon_result *result;
+
+	ONLY(own_figures);
+	result = run_scripted(OPTS(BRIEFLY, TIME_ONLY));
+	assert_string_equal(names_of(result), "own_figures/ns:500/weight:7/threads:2[manual time]");
+	assert_between(result->benchmarks->series->median, 500, 500);
+	assert_true(result->benchmarks->counter_count >= 4);
+	for (size_t i = 0; i < 4; i++)
+		assert_between(result->benchmarks->counters[i].value, expected[i], expected[i]);
+}
+
+SELFMON_BENCH_WITH(misusing, b, SELFMON_STEPS(0, 3, 1))
+{
+	int64_t fault = selfmon_bench_argument(b);
+
+	if (fault == 0)
+		selfmon_bench_argument_at(b, 1);
+	if (fault == 1)
+		selfmon_bench_argument_named(b, "size");
+	if (fault == 2)
+		selfmon_bench_add_time(b, 1);
+	for (char name[] = "A"; fault == 3 && *name <= 'A' + SELFMON_BENCH_MAX_COUNTERS; ++*name)
+		selfmon_bench_set_counter(b, name, 1, 0);
+	SELFMON_LOOP(b)
+		work(1);
+}
+
+TEST(a_wrong_use_of_those_fails_the_benchmark)
+{
+	static const char *const reasons[] = { "no argument 1", "named \"size\"", "outside",
+					       "32 counters" };
+	const struct selfmon_result *result;
+
+	ONLY(misusing);
+	result = run_benchmarks(OPTS(BRIEFLY, TIME_ONLY));
+	for (size_t i = 0; i < 4; i++)
+		assert_contains(result->benchmarks[i].error, reasons[i]);
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 
@@ -15,7 +16,7 @@ static void play(const char *variable, const char *value)
 }
 
 /* Two fast cores with SMT (CPUs 0-3) and four slow ones without, in a cpuset. */
-static void play_mixed(const char *allowed)
+static void play_speeds(const char *allowed, const char *slower)
 {
 	static const char *const kinds[] = { "0-3", "4,6,8,10" };
 	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
@@ -31,7 +32,7 @@ static void play_mixed(const char *allowed)
 	assert_ok(hwloc_topology_restrict(hwloc, cpus, 0));
 	for (int kind = 0; kind < 2; kind++) {
 		struct hwloc_info_s speed = { (char *)"FrequencyMaxMHz",
-					      (char *)(kind ? "3000" : "5000") };
+					      (char *)(kind ? slower : "5000") };
 
 		assert_ok(hwloc_bitmap_list_sscanf(cpus, kinds[kind]));
 		assert_ok(hwloc_cpukinds_register(hwloc, cpus, -1, 1, &speed, 0));
@@ -45,18 +46,36 @@ static void play_mixed(const char *allowed)
 	play("HWLOC_XMLFILE", path);
 }
 
-static const char *order(const char *cpus)
+static void play_mixed(const char *allowed)
+{
+	play_speeds(allowed, "3000");
+}
+
+static const char *order_from(const char *cpus, int home)
 {
 	struct smi_topology topology;
 	static char text[512];
 	int used = 0;
 
-	assert_ok(smi_topology_open(&topology, cpus));
+	assert_ok(smi_topology_open(&topology, cpus, home));
 	for (unsigned i = 0; i < topology.cpu_count; i++)
 		used += sprintf(text + used, "%s%u", i ? " " : "", topology.cpus[i]->os_index);
 	smi_topology_close(&topology);
 	play(NULL, NULL);
 	return text;
+}
+
+static const char *order(const char *cpus)
+{
+	return order_from(cpus, -1);
+}
+
+TEST(a_run_stays_on_a_core_that_is_only_a_little_slower)
+{
+	play_speeds("0-10", "4800");
+	assert_string_equal(order_from(NULL, 6), "6 0 2 4 8 10 1 3");
+	play_mixed("0-10");
+	assert_string_equal(order_from(NULL, 6), "0 2 4 6 8 10 1 3");
 }
 
 TEST(threads_take_fast_cores_then_slow_ones_then_siblings)
@@ -85,7 +104,7 @@ TEST(a_bad_choice_of_cpus_is_refused)
 	struct smi_topology topology;
 
 	for (size_t i = 0; i < sizeof(lists) / sizeof(*lists); i++) {
-		assert_int_equal(smi_topology_open(&topology, lists[i]), -EINVAL);
+		assert_int_equal(smi_topology_open(&topology, lists[i], -1), -EINVAL);
 		assert_contains(selfmon_last_error(), "CPUs");
 		smi_topology_close(&topology);
 	}
@@ -216,4 +235,47 @@ TEST(smp_threads_are_pinned_apart_and_the_caller_is_released)
 
 	run_benchmarks(OPTS(BRIEFLY, .events = "", .unpinned = true));
 	assert_true(CPU_EQUAL(&seen[0], &before) && CPU_EQUAL(&seen[1], &before));
+}
+
+static unsigned visits;
+
+static void *help(void *unused)
+{
+	sched_getaffinity(0, sizeof(*seen), &seen[1]);
+	work(100000);
+	return unused;
+}
+
+/* It starts its threads from the visit of the argument's number on. */
+SELFMON_BENCH_WITH(spawning, b, SELFMON_ARGUMENT(1), SELFMON_ARGUMENT(3))
+{
+	bool spawns = ++visits >= selfmon_bench_argument(b);
+	pthread_t thread;
+
+	SELFMON_LOOP(b) {
+		work(1000);
+		if (spawns && !pthread_create(&thread, NULL, help, NULL))
+			pthread_join(thread, NULL);
+	}
+}
+
+TEST(smp_threads_that_a_body_starts_get_all_its_cpus)
+{
+	cpu_set_t all;
+
+	assert_ok(sched_getaffinity(0, sizeof(all), &all));
+	if (CPU_COUNT(&all) < 2)
+		skip_because("it needs two CPUs");
+	ONLY(spawning);
+	for (int late = 0; late < 2; late++) {
+		const struct selfmon_result_benchmark *done;
+
+		visits = 0;
+		done = run_benchmarks(
+			       OPTS(.seconds = 0.05, .events = "", .filter = late ? "3" : "1"))
+			       ->benchmarks;
+		assert_true(CPU_EQUAL(&seen[1], &all));
+		assert_contains(done->warning, "calling thread alone");
+		assert_string_equal(done->counters->name, "process_cpu_ns");
+	}
 }

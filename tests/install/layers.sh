@@ -12,7 +12,7 @@ complain() {
 
 # A folder includes only folders before it here, and each through its one header.
 allowed='base/[a-z]*|arch/[a-z]*'
-for folder in base event counter result write load compare region harness machine sample hook libperf cli; do
+for folder in base event counter result write load compare region harness gbench machine sample hook libperf cli; do
 	grep -roP '#include "\K[^"]*(?=\.h")' "$folder" | { grep -vE ":($folder/.*|$allowed)\$" || true; } |
 		complain "includes what it may not" || status=1
 	allowed+="|$folder/$folder"
