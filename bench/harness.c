@@ -13,10 +13,20 @@
 		SELFMON_LOOP(b)                                                                    \
 			SELFMON_KEEP(body_##body(size));                                           \
 	}
-#define PLAIN(name, size) VARIANT(name, name, size)
+/* builds.py has a second build, with more to do. */
+#ifndef PERCENT
+#define PERCENT 100
+#endif
+#define PLAIN(name, size) VARIANT(name, name, (size)*PERCENT / 100)
 
 SUITE(PLAIN)
 VARIANTS(VARIANT)
+
+SELFMON_BENCH(hundred, b)
+{
+	SELFMON_LOOP(b)
+		__asm__ volatile(".rept 100\nnop\n.endr");
+}
 
 static double thread_ns(void)
 {

@@ -13,7 +13,8 @@ packages_for() {
 	check) printf '%s\n' libcmocka-dev python3 'linux-perf?' ;;
 	bench | bench-*)
 		packages_for check && packages_for check-guest
-		printf '%s\n' libbenchmark-dev libpapi-dev llvm 'libc6-dbg?' 'uftrace?'
+		printf '%s\n' libbenchmark-dev libpapi-dev llvm 'libc6-dbg?' 'uftrace?' \
+			libabsl-dev libgmock-dev libleveldb-dev libsnappy-dev
 		;;
 	check-asan) packages_for check && echo 'linux-source-6.1?' ;;
 	check-tsan | check-old-glibc) packages_for check ;;

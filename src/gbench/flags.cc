@@ -19,13 +19,6 @@ namespace internal
 {
 const char *const unit_names[kSecond + 1] = { "ns", "us", "ms", "s" };
 
-Flags &flags()
-{
-	static Flags all;
-
-	return all;
-}
-
 namespace
 {
 using Text = std::string_view;
@@ -187,6 +180,19 @@ bool may_be_the_suites(Text word)
 	return word == "--filter" || word == "--list" || word == "--output" || word == "--time";
 }
 } // namespace
+
+// The environment counts even for a suite that does not call Initialize().
+Flags &flags()
+{
+	static Flags all;
+	static bool is_ready;
+
+	if (!std::exchange(is_ready, true)) {
+		all.hooks.path_format = SELFMON_FORMAT_JSON;
+		take_environment();
+	}
+	return all;
+}
 } // namespace internal
 
 using internal::flags;
@@ -206,8 +212,6 @@ void Initialize(int *argc, char **argv, void (*print_help)())
 {
 	int kept = std::min(*argc, 1);
 
-	flags().hooks.path_format = SELFMON_FORMAT_JSON;
-	internal::take_environment();
 	for (int at = 1, taken; at < *argc; at += std::max(taken, 1)) {
 		if (!std::strcmp(argv[at], "--help")) {
 			(print_help ? print_help : PrintDefaultHelp)();

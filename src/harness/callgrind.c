@@ -69,19 +69,10 @@ static struct smi_order direct(void *context, const struct smi_round *done)
 		CALLGRIND_ZERO_STATS;
 		return (struct smi_order){ .iterations = course->iterations };
 	}
+	CALLGRIND_STOP_INSTRUMENTATION;
 	course->is_counted = true;
 	course->is_broken = !take_dump(course->dumps, &course->counts);
 	return (struct smi_order){ 0 };
-}
-
-static struct smi_order direct_body(void *context, const struct smi_round *done)
-{
-	struct course *course = context;
-	struct smi_order order = direct(context, done);
-
-	if (course->is_counted)
-		CALLGRIND_STOP_INSTRUMENTATION;
-	return order;
 }
 
 static struct course count(struct smi_trial *trial, enum smi_round_kind kind, int dumps,
@@ -90,16 +81,15 @@ static struct course count(struct smi_trial *trial, enum smi_round_kind kind, in
 	struct course course = { dumps, warm_iterations, iterations, .is_warm = false };
 	struct smi_visit visit = smi_trial_new_visit(trial, kind);
 
-	visit.direct = kind == SMI_BODY ? direct_body : direct;
+	visit.direct = direct;
 	visit.context = &course;
 	if (kind == SMI_BODY && trial->source->family->is_spec)
 		visit.announced = warm_iterations + iterations;
 	CALLGRIND_ZERO_STATS;
 	smi_visit_run(&visit);
-	if (kind == SMI_BODY) {
-		CALLGRIND_STOP_INSTRUMENTATION;
+	CALLGRIND_STOP_INSTRUMENTATION;
+	if (kind == SMI_BODY)
 		smi_trial_take_visit(trial, &visit);
-	}
 	if (course.is_broken)
 		strcpy(trial->state.remarks.failure, "the output of Callgrind cannot be read");
 	return course;
@@ -162,7 +152,6 @@ struct smi_simulated smi_simulate_case(struct smi_trial *trial, int dumps)
 		control = count(trial, kind, dumps, 16, (uint64_t)pauses);
 		subtract(&net, &control, kind == SMI_CONTROL_SHORT ? -1 : 1);
 	}
-	CALLGRIND_STOP_INSTRUMENTATION;
 	/* The code around the loop leaves a few counts in each round, which this rounds away. */
 	for (size_t i = 0; i < SMI_CALLGRIND_EVENTS; i++)
 		net.counts[i] = fmax(rint(net.counts[i] / iterations * 100) / 100, 0);

@@ -200,6 +200,8 @@ static __attribute__((noinline)) uint64_t begin_round(struct selfmon_bench *benc
 	 */
 	smi_meter_rehearse(bench->meter);
 	smi_visit_line_up(visit);
+	if (bench->meter->layout->simulated)
+		return order.iterations;
 	bench->cpu_ns = smi_meter_cpu_ns();
 	bench->start_ns = smi_clock_ns(CLOCK_MONOTONIC);
 	return order.iterations;

@@ -158,7 +158,7 @@ void smi_meter_collect(struct smi_meter *meter, double *columns)
 {
 	for (size_t i = 0; i < meter->layout->column_count; i++)
 		columns[i] = NAN;
-	columns[SMI_WALL] = in_ns(meter, meter->ticks);
+	columns[SMI_WALL] = meter->layout->simulated ? 0 : in_ns(meter, meter->ticks);
 	for (unsigned i = 0; i < meter->active_count; i++) {
 		const struct smi_gauge *gauge = meter->active[i];
 

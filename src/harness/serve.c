@@ -83,6 +83,9 @@ static int open_run(struct server *server, struct selfmon_bench_opts opts, bool 
 	if (!error)
 		error = smi_run_start(&server->run, false);
 	server->run.layout.simulated = simulates;
+	/* Whether the CPU's clock is trusted may differ between runs, and so would the code. */
+	if (simulates)
+		server->run.meter.tick_ns = 0;
 	server->trials = smi_arena_alloc(&server->run.scratch, server->run.case_count + 1,
 					 sizeof(struct smi_trial *));
 	return error;

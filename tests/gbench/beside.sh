@@ -22,10 +22,10 @@ python3 "$SELFMON_TEST_SRCDIR/tests/gbench/beside.py" google.json ours.json
 ./google "${brief[@]}" --benchmark_filter=counted --benchmark_repetitions=2 \
 	--benchmark_report_aggregates_only >aggregates.json
 expect 0 NaN cat aggregates.json
-expect 0 '^counted/manual_time/threads:2 +wall-time +4.00 ms +4.00 ms .* same' \
+expect 1 '^counted/manual_time/threads:2 +wall-time +4.00 ms +4.00 ms .* same' \
 	selfmon compare aggregates.json ours.json --metric wall-time
 has 'different harnesses'
+has '^erring/0 .* newly fails'
 expect 0 '^erring/0 failed: before the loop' selfmon report google.json
-sed 's/"real_time": 4\.0*e+00\|"real_time": 4\.0[0-9]*e+00\|"real_time": 3\.9999[0-9]*e+00/"real_time": 9/' \
-	google.json >slower.json
+sed 's/"time_unit": "ms"/"time_unit": "s"/' google.json >slower.json
 expect 1 '^counted/manual_time/threads:1 .* worse' selfmon compare google.json slower.json
