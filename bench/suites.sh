@@ -40,7 +40,7 @@ suite_abseil() {
 	local libraries
 
 	cd "$sources"/abseil-*/
-	read -ra libraries < <(pkg-config --libs absl_{strings,time,synchronization})
+	read -ra libraries < <(pkg-config --libs absl_{flags,strings,time,synchronization})
 	both abseil -I. absl/strings/{str_cat,str_join,escaping,ascii}_benchmark.cc \
 		absl/{time/duration,container/fixed_array,synchronization/blocking_counter}_benchmark.cc \
 		"${libraries[@]}"

@@ -151,7 +151,7 @@ static void add_error(struct smi_observation *seen, const struct selfmon_result_
  */
 static double drift_of(double raw, double calls, double noise)
 {
-	return noise * (2 + 4 / sqrt(calls)) * raw;
+	return noise * (2 + 10 / sqrt(calls)) * raw;
 }
 
 static struct smi_observation total_of(const struct selfmon_result_region *region,

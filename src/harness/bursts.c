@@ -9,33 +9,39 @@
 #include "base/average.h"
 #include "harness/column.h"
 
-/* A burst takes this many times as long as the usual round, and as one of its neighbours. */
-#define BURST 1.2
-/* A round that was preempted has to refill the caches, so it is a burst only past this. */
+/*
+ * A burst takes this many times as long as the usual round, and as one of its neighbours. A busy
+ * SMT sibling can double a round, and one that was preempted has to refill the caches too.
+ */
+#define CALM_BURST 1.2
+#define RESTLESS_BURST 2.2
 #define DISTURBED_BURST 5
-#define SLOW_PACE 1.15 /* past this, the CPU was slow and not the body */
+/* The machine is restless if its pace varies by this factor, but for a few rounds at each end. */
+#define RESTLESS_PACE 1.15
 #define ENOUGH_BURSTS 3
 #define LARGE_SHARE 0.1
 
-static bool is_burst(const struct smi_round *round, double usual, double neighbour,
-		     double usual_pace)
+static bool is_burst(const struct smi_round *round, double usual, double neighbour, bool is_calm)
 {
-	double own = smi_round_own_time(round, usual);
+	double factor = round->blocked     ? CALM_BURST
+			: round->disturbed ? DISTURBED_BURST
+			: is_calm          ? CALM_BURST
+					   : RESTLESS_BURST;
 
-	if (own <= BURST * fmax(usual, neighbour))
-		return false;
-	return round->blocked || own > DISTURBED_BURST * usual ||
-	       (!round->disturbed && round->pace <= SLOW_PACE * usual_pace);
+	return smi_round_own_time(round, usual) > factor * fmax(usual, neighbour);
 }
 
 static void look(struct smi_bursts *bursts, const struct smi_round *const *rounds, size_t count,
 		 double *room)
 {
-	double usual, usual_pace, total = 0, excess = 0;
+	double usual, total = 0, excess = 0;
+	bool is_calm;
 
 	for (size_t i = 0; i < count; i++)
 		room[i] = rounds[i]->pace;
-	usual_pace = smi_median(room, count);
+	smi_stats_sort(room, count);
+	is_calm = smi_stats_quantile(room, count, 0.97) <=
+		  RESTLESS_PACE * smi_stats_quantile(room, count, 0.03);
 	for (size_t i = 0; i < count; i++)
 		room[i] = smi_round_own_time(rounds[i], 0);
 	usual = smi_median(room, count);
@@ -44,7 +50,7 @@ static void look(struct smi_bursts *bursts, const struct smi_round *const *round
 		double after = smi_round_own_time(rounds[i + 1 < count ? i + 1 : i - 1], usual);
 
 		total += usual;
-		if (is_burst(rounds[i], usual, fmin(before, after), usual_pace)) {
+		if (is_burst(rounds[i], usual, fmin(before, after), is_calm)) {
 			excess += smi_round_own_time(rounds[i], usual) - usual;
 			bursts->count++;
 		}

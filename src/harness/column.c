@@ -28,7 +28,7 @@ static void gather(struct smi_column *out, const struct smi_trial *trial, size_t
 {
 	size_t cell = row * trial->run->layout.column_count + column;
 	struct smi_overhead overheads[SMI_MAX_COLUMNS];
-	bool repairs = out->averaged && cell == SMI_WALL;
+	bool repairs = all && cell == SMI_WALL;
 	double usual = repairs ? usual_time(trial, out->values) : 0;
 
 	for (size_t lane = 0; lane < trial->state.lane_count; lane++)

@@ -25,8 +25,8 @@ struct smi_column {
 
 /*
  * Collects a column. row is 0 for all threads together, or 1 + a thread's number. One that is to be
- * averaged has every round, with the waits for a CPU taken out of its wall time. If memory runs
- * out, the run fails at its end.
+ * averaged has every round. So has one with too few undisturbed rounds. The waits for a CPU are
+ * then taken out of the wall time. If memory runs out, the run fails at its end.
  */
 struct smi_column smi_column_take(const struct smi_trial *trial, size_t column, size_t row,
 				  bool averaged);

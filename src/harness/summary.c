@@ -118,8 +118,8 @@ static void check_rounds(struct smi_trial *trial, const struct smi_column *wall)
 	warn_of_body(trial);
 	if (wall->disturbed)
 		smi_trial_warn(trial,
-			       "Nearly every round was preempted, so none was discarded, and "
-			       "the wall time includes other work.");
+			       "Nearly every round was preempted, so none was discarded. Its waits "
+			       "for a CPU are left out, except in rounds that also blocked.");
 	if (wall->count < SMI_MIN_ROUNDS)
 		smi_trial_warn(trial,
 			       "It has too few rounds for a 95% interval; give it more --time.");

@@ -27,5 +27,5 @@ expect 1 '^counted/manual_time/threads:2 +wall-time +4.00 ms +4.00 ms .* same' \
 has 'different harnesses'
 has '^erring/0 .* newly fails'
 expect 0 '^erring/0 failed: before the loop' selfmon report google.json
-sed 's/"time_unit": "ms"/"time_unit": "s"/' google.json >slower.json
-expect 1 '^counted/manual_time/threads:1 .* worse' selfmon compare google.json slower.json
+sed 's/"time_unit": "ns"/"time_unit": "us"/' google.json >slower.json
+expect 1 '^squared/4/manual_time .* worse' selfmon compare google.json slower.json

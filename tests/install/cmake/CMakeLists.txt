@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 cmake_minimum_required(VERSION 3.16)
-project(consumer C)
+project(consumer C CXX)
 
-find_package(selfmon 0.2 REQUIRED COMPONENTS core bench machine)
+find_package(selfmon 0.2 REQUIRED COMPONENTS core bench gbench-main machine)
 
 add_executable(core ../consumer.c)
 target_compile_definitions(core PRIVATE CORE_ONLY)
@@ -17,3 +17,6 @@ target_link_libraries(machine PRIVATE selfmon::machine)
 
 add_executable(benchmark ../benchmark.c)
 target_link_libraries(benchmark PRIVATE selfmon::bench)
+
+add_executable(suite ../suite.cc)
+target_link_libraries(suite PRIVATE selfmon::gbench-main)
