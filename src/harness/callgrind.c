@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "base/valgrind.h"
 #include "harness/simulate.h"
 
@@ -141,6 +142,9 @@ struct smi_simulated smi_simulate_case(struct smi_trial *trial, int dumps)
 	body = count_body(trial, dumps);
 	if (*trial->state.remarks.failure)
 		return net;
+	if (trial->cold && !*trial->state.remarks.label)
+		snprintf(trial->state.remarks.label, sizeof(trial->state.remarks.label), "%s%scold",
+			 smi_or_empty(trial->entry.label), trial->entry.label ? ", " : "");
 	iterations = (double)body.round.iterations;
 	pauses = ceil(iterations * body.round.pauses);
 	trial->state.iterations = body.round.iterations;

@@ -175,16 +175,11 @@ static __attribute__((noinline)) void end_round(struct selfmon_bench *bench)
 static __attribute__((noinline)) uint64_t begin_round(struct selfmon_bench *bench)
 {
 	struct smi_visit *visit = bench->visit;
-	struct smi_order order;
+	struct smi_order order = smi_visit_meet(bench);
 
-	if (bench->state == SMI_BENCH_BEFORE)
-		bench->last_cpu_ns = bench->first_cpu_ns = smi_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	order = smi_visit_meet(bench);
 	bench->state = order.iterations ? SMI_BENCH_RUNNING : SMI_BENCH_AFTER;
-	if (!order.iterations) {
-		bench->last_cpu_ns = smi_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (!order.iterations)
 		return 0;
-	}
 	if (visit->evictor)
 		smi_evictor_run(visit->evictor);
 	if (smi_meter_select(bench->meter, order.batches))

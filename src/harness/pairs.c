@@ -2,6 +2,7 @@
 #include "harness/pairs.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/average.h"
 
@@ -86,6 +87,19 @@ static void restart(struct smi_pairing *pairing)
 	pairing->pairs = 0;
 }
 
+static bool are_unequal(double a, double b)
+{
+	return a > 0 && b > 0 && smi_amounts_differ(a, b);
+}
+
+/* Sides that process different amounts in an iteration are judged per item, or else per byte. */
+static const char *basis_of(const struct smi_remarks *a, const struct smi_remarks *b)
+{
+	if (are_unequal(a->items, b->items))
+		return "item";
+	return are_unequal(a->bytes, b->bytes) ? "byte" : "iteration";
+}
+
 /* Bodies of about the same speed get the same number of iterations, and so the same work. */
 void smi_pairing_start(struct smi_pairing *pairing)
 {
@@ -95,6 +109,8 @@ void smi_pairing_start(struct smi_pairing *pairing)
 		visit_both(pairing, 0, 0);
 	} else {
 		probe(pairing);
+		pairing->plan->per = basis_of(&pairing->sides[0].state.remarks,
+					      &pairing->sides[1].state.remarks);
 		iterations[0] = pairing->sides[0].state.iterations;
 		iterations[1] = pairing->sides[1].state.iterations;
 		fewer = smi_least(iterations[0], iterations[1]);
@@ -143,20 +159,13 @@ static void take_by_visit(double *out, const struct smi_pairing *pairing, struct
 	}
 }
 
-/* Sides that process different amounts in an iteration are judged per item, or else per byte. */
-static const char *choose_amounts(const struct smi_pairing *pairing, double amounts[2])
+static double amount_of(const struct smi_pairing *pairing, int side)
 {
-	const struct smi_remarks *a = &pairing->sides[0].state.remarks;
-	const struct smi_remarks *b = &pairing->sides[1].state.remarks;
+	const struct smi_remarks *remarks = &pairing->sides[side].state.remarks;
 
-	for (int by_bytes = 0; by_bytes < 2; by_bytes++) {
-		amounts[0] = by_bytes ? a->bytes : a->items;
-		amounts[1] = by_bytes ? b->bytes : b->items;
-		if (amounts[0] > 0 && amounts[1] > 0 && smi_amounts_differ(amounts[0], amounts[1]))
-			return by_bytes ? "byte" : "item";
-	}
-	amounts[0] = amounts[1] = 1;
-	return "iteration";
+	if (!strcmp(pairing->plan->per, "iteration"))
+		return 1;
+	return !strcmp(pairing->plan->per, "item") ? remarks->items : remarks->bytes;
 }
 
 /*
@@ -165,14 +174,13 @@ static const char *choose_amounts(const struct smi_pairing *pairing, double amou
  */
 struct smi_samples smi_pairing_samples(const struct smi_pairing *pairing, size_t column)
 {
-	struct smi_samples samples = { .count = pairing->pairs };
+	struct smi_samples samples = { .count = pairing->pairs, .per = pairing->plan->per };
 	struct smi_column sides[2];
-	double amounts[2], gap;
+	double amounts[] = { amount_of(pairing, 0), amount_of(pairing, 1) }, gap;
 
 	for (int side = 0; side < 2; side++)
 		sides[side] =
 			smi_column_take(&pairing->sides[side], column, 0, pairing->plan->averaged);
-	samples.per = choose_amounts(pairing, amounts);
 	gap = sides[0].overhead - sides[1].overhead;
 	if (fabs(gap) > 0.6 * fmax(sides[0].overhead, sides[1].overhead) ||
 	    !smi_column_varies(sides))

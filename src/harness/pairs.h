@@ -15,6 +15,7 @@
 struct smi_pairing_plan {
 	uint64_t iterations[2]; /* in a round; 0 until they are known */
 	uint64_t slice_ns;      /* the least for a visit */
+	const char *per;        /* as in a row of a comparison */
 	bool averaged, threaded;
 };
 

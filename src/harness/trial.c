@@ -261,18 +261,21 @@ struct smi_visit smi_trial_new_visit(const struct smi_trial *trial, enum smi_rou
 
 bool smi_trial_take_visit(struct smi_trial *trial, struct smi_visit *visit)
 {
+	const struct smi_company *company = &visit->company;
 	struct smi_trial_state *state = &trial->state;
-	double own = (double)visit->own_cpu_ns, others = (double)visit->all_cpu_ns - own;
-	bool is_new = !state->threaded && others >= COMPANY_NS && others >= COMPANY_SHARE * own;
+	bool has_run = !*visit->remarks.failure && company->iterations;
+	bool is_new = has_run && !state->threaded && visit->is_settled &&
+		      company->others_ns >= fmax(COMPANY_NS, COMPANY_SHARE * company->own_ns);
 
 	state->threaded |= is_new;
-	if ((state->threaded || visit->spec.process_time) && !trial->run->layout.simulated) {
+	if (has_run && (state->threaded || visit->spec.process_time) &&
+	    !trial->run->layout.simulated) {
 		struct smi_user_counter *counter =
 			smi_user_counter(&visit->remarks.counters, SMI_PROCESS_TIME_COUNTER);
 
 		if (counter)
-			counter->value = (visit->measured_cpu_ns + fmax(others, 0)) /
-					 (double)(visit->iterations + !visit->iterations);
+			counter->value = visit->measured_cpu_ns / (double)visit->iterations +
+					 fmax(company->others_ns, 0) / (double)company->iterations;
 	}
 	smi_remarks_average(&state->remarks, &visit->remarks, state->visits + 1);
 	return is_new;

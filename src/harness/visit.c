@@ -10,6 +10,7 @@
 
 /* This spins for a few hundred microseconds, which is long enough for a sleeping thread to wake. */
 #define SPINS_BEFORE_YIELD (1 << 19)
+#define SETTLING_NS 500000
 
 void smi_visit_fail(struct smi_visit *visit, const char *reason, bool skipped)
 {
@@ -83,7 +84,38 @@ static struct smi_round combine(struct smi_visit *visit)
 	return round;
 }
 
-/* The other threads wait meanwhile, so the process's clock has all their time. */
+/* The other threads of the visit are waiting, so their clocks stand still. */
+static struct smi_company read_company(const struct smi_visit *visit)
+{
+	struct smi_company now = { smi_clock_ns(CLOCK_MONOTONIC), visit->iterations, 0, 0 };
+	clockid_t clock;
+
+	for (unsigned i = 0; i < visit->threads; i++)
+		if (!pthread_getcpuclockid(visit->team[i].self, &clock))
+			now.own_ns += (double)smi_clock_ns(clock);
+	now.others_ns = (double)smi_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - now.own_ns;
+	return now;
+}
+
+/* A thread of the set-up may still be ending when the loop starts, so a long loop starts over. */
+static void follow_company(struct smi_visit *visit)
+{
+	struct smi_company *company = &visit->company, now;
+
+	if (!visit->order.iterations) {
+		now = read_company(visit);
+		*company = (struct smi_company){ now.wall_ns - company->wall_ns,
+						 now.iterations - company->iterations,
+						 now.own_ns - company->own_ns,
+						 now.others_ns - company->others_ns };
+		visit->is_settled |= company->wall_ns >= SETTLING_NS;
+	} else if (!visit->is_settled &&
+		   smi_clock_ns(CLOCK_MONOTONIC) - company->wall_ns >= SETTLING_NS) {
+		visit->is_settled = true;
+		*company = read_company(visit);
+	}
+}
+
 static void direct(struct smi_visit *visit)
 {
 	struct smi_round round;
@@ -93,14 +125,14 @@ static void direct(struct smi_visit *visit)
 		visit->iterations += round.iterations;
 		visit->order = visit->direct(visit->context, &round);
 	} else {
-		visit->all_cpu_ns = smi_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+		visit->is_settled = visit->meter->layout->simulated;
+		visit->company = read_company(visit);
 		visit->order = visit->direct(visit->context, NULL);
 	}
 	if (visit->announced)
 		visit->order.iterations = smi_least(
 			visit->order.iterations, smi_growth(visit->iterations, visit->announced));
-	if (!visit->order.iterations)
-		visit->all_cpu_ns = smi_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - visit->all_cpu_ns;
+	follow_company(visit);
 	visit->ordered_ns = smi_clock_ns(CLOCK_MONOTONIC);
 }
 
@@ -160,6 +192,7 @@ static void call(struct selfmon_bench *bench)
 	const char *loop = visit->announced ? "its loop" : "SELFMON_LOOP";
 	char failure[sizeof(visit->remarks.failure)] = "";
 
+	bench->self = pthread_self();
 	if (visit->spec.guard)
 		visit->spec.guard(visit->spec.function, bench, failure, sizeof(failure));
 	else
@@ -207,7 +240,6 @@ static void add_remarks(struct smi_visit *visit, struct selfmon_bench *bench)
 	remarks->bytes += bench->bytes;
 	remarks->items += bench->items;
 	remarks->manual |= bench->manual;
-	visit->own_cpu_ns += bench->last_cpu_ns - bench->first_cpu_ns;
 	for (unsigned i = 0; bench->counters && i < bench->counters->count; i++) {
 		const struct smi_user_counter *from = &bench->counters->at[i];
 		struct smi_user_counter *to = smi_user_counter(&remarks->counters, from->name);

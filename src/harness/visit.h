@@ -64,10 +64,13 @@ struct smi_visit {
 	/* What came of it. */
 	struct smi_remarks remarks;
 	uint64_t iterations;
-	/* The CPU time of the loop: of its threads, of those outside their pauses, and of the
-	 * process. */
-	uint64_t own_cpu_ns, all_cpu_ns;
-	double measured_cpu_ns;
+	double measured_cpu_ns; /* of its threads, outside their pauses */
+	struct smi_company {
+		uint64_t wall_ns, iterations;
+		double own_ns,
+			others_ns; /* the CPU time of its threads, and of the process's others */
+	} company;                 /* over most of the loop */
+	bool is_settled;           /* the loop was long enough for that to mean something */
 
 	/* Where the threads meet. */
 	struct selfmon_bench *team;
@@ -95,10 +98,10 @@ struct selfmon_bench {
 	uint64_t pauses;
 	struct smi_visit *visit;
 	unsigned thread;
-	pthread_t handle;
+	pthread_t handle, self; /* as its creator and as it itself has stored it */
 	double bytes, items;
-	uint64_t iterations, first_cpu_ns, last_cpu_ns; /* of the loop so far */
-	struct smi_user_counters *counters;             /* NULL until it sets one */
+	uint64_t iterations;                /* of the loop so far */
+	struct smi_user_counters *counters; /* NULL until it sets one */
 	bool manual;
 
 	/* The last round. */
