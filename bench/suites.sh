@@ -13,8 +13,8 @@ debian_arch=$(dpkg --print-architecture)
 . "$top/scripts/debian.sh"
 
 build=$PWD
-sources=$cache/suites
-cached "$sources" bookworm_apt source snappy abseil leveldb
+unpacked=$cache/suites
+cached "$unpacked" bookworm_apt source snappy abseil leveldb
 read -ra cxx <<<"${CXX:-c++} -O2 -DNDEBUG -std=c++14 -w -pthread"
 mkdir -p bench/suites
 
@@ -31,7 +31,7 @@ both() {
 }
 
 suite_snappy() {
-	cd "$sources"/snappy-*/
+	cd "$unpacked"/snappy-*/
 	both snappy -I. -DHAVE_{SYS_{MMAN,RESOURCE,TIME,UIO},UNISTD}_H snappy_benchmark.cc \
 		snappy{-test,_test_data}.cc -lsnappy
 }
@@ -39,7 +39,7 @@ suite_snappy() {
 suite_abseil() {
 	local libraries
 
-	cd "$sources"/abseil-*/
+	cd "$unpacked"/abseil-*/
 	read -ra libraries < <(pkg-config --libs absl_{flags,strings,time,synchronization})
 	both abseil -I. absl/strings/{str_cat,str_join,escaping,ascii}_benchmark.cc \
 		absl/{time/duration,container/fixed_array,synchronization/blocking_counter}_benchmark.cc \
@@ -48,8 +48,8 @@ suite_abseil() {
 
 # Its benchmark is in the file of its tests, whose main() runs them first.
 suite_leveldb() {
-	cd "$sources"/leveldb-*/
-	GTEST_FILTER=-* both leveldb -I. -Iinclude -DLEVELDB_PLATFORM_POSIX db/db_test.cc util/testutil.cc \
+	cd "$unpacked"/leveldb-*/
+	GTEST_FILTER='-*' both leveldb -I. -Iinclude -DLEVELDB_PLATFORM_POSIX db/db_test.cc util/testutil.cc \
 		-l:libleveldb.a -lsnappy -lgmock -lgtest
 }
 

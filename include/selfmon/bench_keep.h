@@ -29,15 +29,16 @@ struct selfmon_is_vector_ : std::false_type {
 
 template <typename T>
 struct selfmon_is_vector_<T, false>
-	: std::integral_constant<bool, SELFMON_IS_VECTOR_(__builtin_classify_type(T()), sizeof(T))> {
+    : std::integral_constant<bool, SELFMON_IS_VECTOR_(__builtin_classify_type(T()), sizeof(T))> {
 };
 
 /* This is 1 for a general register, 2 for a floating-point one, and 0 for memory. */
 template <typename T>
-using selfmon_place_ = std::integral_constant<
-	int, std::is_floating_point<T>::value ? (sizeof(T) == 4 || sizeof(T) == 8 ? 2 : 0)
-	     : std::is_scalar<T>::value       ? sizeof(T) <= sizeof(void *)
-					      : 2 * selfmon_is_vector_<T>::value>;
+using selfmon_place_ =
+	std::integral_constant<int, std::is_floating_point<T>::value
+					    ? (sizeof(T) == 4 || sizeof(T) == 8 ? 2 : 0)
+				    : std::is_scalar<T>::value ? sizeof(T) <= sizeof(void *)
+							       : 2 * selfmon_is_vector_<T>::value>;
 
 #define SELFMON_TOUCH_(number, place)                                                              \
 	template <typename T>                                                                      \
@@ -84,28 +85,31 @@ template <typename T> inline __attribute__((always_inline)) void selfmon_hide_(T
 		    value, type)
 #define SELFMON_IS_POINTER_(value)                                                                 \
 	__builtin_types_compatible_p(__typeof__(value), __typeof__(&*(value)))
-#define SELFMON_IS_REAL_(size) ((size) == 4 || (size) == 8)
-#define SELFMON_TOUCH_(touch, value)                                                               \
-	__extension__({                                                                            \
-		enum {                                                                             \
-			selfmon_class = __builtin_classify_type(value),                            \
-			selfmon_word =                                                             \
-				selfmon_class == 5                                                 \
-					? SELFMON_IS_POINTER_(SELFMON_OF_CLASS_(5, 5, value, int *)) \
-					: selfmon_class >= 1 && selfmon_class <= 4 &&              \
-						  sizeof(+SELFMON_OF_CLASS_(1, 4, value, int)) <=  \
-							  sizeof(void *),                          \
-			selfmon_real = SELFMON_IS_REAL_(sizeof(SELFMON_OF_CLASS_(8, 8, value, char))) || \
-				       SELFMON_IS_VECTOR_(selfmon_class,                           \
-							  sizeof(SELFMON_OR_(selfmon_class == -1 || selfmon_class == 19, value, char))) \
-		};                                                                                 \
-		if (selfmon_word)                                                                  \
-			touch("r", SELFMON_OR_(selfmon_word, value, int));                         \
-		else if (selfmon_real)                                                             \
+#define SELFMON_IS_WORD_(class, value)                                                             \
+	((class) == 5 ? SELFMON_IS_POINTER_(SELFMON_OF_CLASS_(5, 5, value, int *))                 \
+		      : (class) >= 1 && (class) <= 4 &&                                            \
+				sizeof(+SELFMON_OF_CLASS_(1, 4, value, int)) <= sizeof(void *))
+#define SELFMON_IS_REAL_(class, value)                                                             \
+	(sizeof(SELFMON_OF_CLASS_(8, 8, value, char)) == 4 ||                                      \
+	 sizeof(SELFMON_OF_CLASS_(8, 8, value, char)) == 8 ||                                      \
+	 SELFMON_IS_VECTOR_(class,                                                                 \
+			    sizeof(SELFMON_OR_((class) == -1 || (class) == 19, value, char))))
+/* clang-format off */
+#define SELFMON_TOUCH_(touch, value) \
+	__extension__({ \
+		enum { \
+			selfmon_class = __builtin_classify_type(value), \
+			selfmon_word = SELFMON_IS_WORD_(selfmon_class, value), \
+			selfmon_real = SELFMON_IS_REAL_(selfmon_class, value) \
+		}; \
+		if (selfmon_word) \
+			touch("r", SELFMON_OR_(selfmon_word, value, int)); \
+		else if (selfmon_real) \
 			touch(SELFMON_ARCH_REAL_REGISTER, SELFMON_OR_(selfmon_real, value, double)); \
-		else                                                                               \
-			touch("m", SELFMON_OR_(!selfmon_word && !selfmon_real, value, int));       \
+		else \
+			touch("m", SELFMON_OR_(!selfmon_word && !selfmon_real, value, int)); \
 	})
+/* clang-format on */
 #define SELFMON_KEEP_(...)                                                                         \
 	__extension__({                                                                            \
 		__auto_type selfmon_kept = (__VA_ARGS__);                                          \

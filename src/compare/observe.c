@@ -205,6 +205,8 @@ static void add_waiting(struct smi_observation *wall, const struct selfmon_resul
 	if (!(wall->value > cpu))
 		return;
 	wall->waiting = wall->value - cpu;
+	/* The speed of the CPU, which is half of the drift, does not change a sleep. */
+	wall->drift -= (wall->drift - HICCUP_NS) / 2 * wall->waiting / wall->value;
 	wall->preemptible = MAX_RIVALS * cpu + (region->calls < FEW_CALLS ? MAX_WAIT_NS : 0);
 	if (!wall->remark && wall->waiting > 0.1 * cpu + wall->resolution)
 		wall->remark = "partly off the CPU";

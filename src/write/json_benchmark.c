@@ -168,7 +168,8 @@ static void begin_derived(struct smi_writer *writer, const struct row *row, cons
 		return;
 	smi_json_text(writer, "aggregate_name", aggregate);
 	smi_json_text(writer, "aggregate_unit",
-		      strcmp(aggregate, "cv") && strcmp(aggregate, "RMS") ? "time" : "percentage");
+		      !strcmp(aggregate, "cv") || !strcmp(aggregate, "RMS") ? "percentage"
+									    : "time");
 }
 
 static void write_repetitions(struct smi_writer *writer, const struct row *row)

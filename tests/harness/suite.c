@@ -191,8 +191,9 @@ SELFMON_BENCH(preempted, b)
 {
 	pid_t rival = fork();
 
-	while (!rival)
-		sched_yield();
+	if (!rival)
+		for (;;)
+			sched_yield();
 	SELFMON_LOOP(b)
 		for (int i = 0; i < 8; i++)
 			sched_yield();

@@ -15,12 +15,14 @@
 #endif
 
 #define APART static __attribute__((noinline))
-#define CHECK(name, condition) (void)((condition) || (failures += printf("%s: %s\n", name, #condition)))
+#define CHECK(name, condition)                                                                     \
+	(void)((condition) || (failures += printf("%s: %s\n", name, #condition)))
 
 static int failures, place;
 static volatile int zero;
 
-/* A value is hidden as a constant, as a parameter, in a loop and in memory. part is a number in it. */
+/* A value is hidden as a constant, as a parameter, in a loop and in memory. part is a number in it.
+ */
 #define TYPE(name, part, number, ...)                                                              \
 	APART name name##_constant(void)                                                           \
 	{                                                                                          \
@@ -55,14 +57,23 @@ static volatile int zero;
 #define SCALAR(name, type, value)                                                                  \
 	__extension__ typedef __typeof__(type) name;                                               \
 	TYPE(name, , value, value)
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 #define VECTOR(name, type, count)                                                                  \
 	typedef type name __attribute__((vector_size((count) * sizeof(type))));                    \
 	TYPE(name, [1], 5, { 3, 5 })
 #define RECORD(name, kind, members, part, ...)                                                     \
-	typedef kind { members; } name;                                                            \
+	typedef kind                                                                               \
+	{                                                                                          \
+		members;                                                                           \
+	}                                                                                          \
+	name;                                                                                      \
 	TYPE(name, part, 5, __VA_ARGS__)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-enum colour { RED, GREEN };
+enum colour {
+	RED,
+	GREEN
+};
 
 SCALAR(truth, bool, true)
 SCALAR(letter, signed char, -3)

@@ -17,6 +17,7 @@
 		name, static_cast<void (*)(::benchmark::State &)>(__VA_ARGS__))
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are templates and types */
 #define BENCHMARK(...) SELFMON_GBENCH_ADD_(#__VA_ARGS__, __VA_ARGS__)
 #define BENCHMARK_NAMED(function, name) SELFMON_GBENCH_ADD_(#function "/" #name, function)
 #define BENCHMARK_TEMPLATE(function, ...) \
@@ -87,6 +88,7 @@
 		return 0; \
 	} \
 	int main(int, char **)
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 #endif
