@@ -28,7 +28,7 @@ struct contest {
 	size_t places[2];                           /* among each server's cases */
 	struct selfmon_result_benchmark entries[2]; /* as of the latest launch */
 	struct smi_pairing_plan plan;
-	struct smi_samples *columns;
+	struct smi_pair_samples *columns;
 	uint64_t spent_ns;
 };
 
@@ -113,7 +113,7 @@ static int find_contests(struct job *job)
 			job->run.opts.filter ? " that the filter matches" : "");
 }
 
-static void add_sample(struct job *job, struct contest *contest, const struct smi_pairing *pairing)
+static void add_sample(struct job *job, struct contest *contest, const struct smi_pairs *pairing)
 {
 	struct smi_arena *scratch = &job->run.scratch;
 	size_t count = job->run.layout.column_count;
@@ -121,8 +121,8 @@ static void add_sample(struct job *job, struct contest *contest, const struct sm
 	if (!contest->columns)
 		contest->columns = smi_arena_alloc(scratch, count, sizeof(*contest->columns));
 	for (size_t i = 0; contest->columns && i < count; i++) {
-		struct smi_samples pairs = smi_pairing_samples(pairing, i),
-				   *all = &contest->columns[i];
+		struct smi_pair_samples pairs = smi_pairing_samples(pairing, i),
+					*all = &contest->columns[i];
 		struct selfmon_comparison_row row;
 
 		smi_samples_estimate(&job->run, &pairs, &row);
@@ -147,7 +147,7 @@ static void add_sample(struct job *job, struct contest *contest, const struct sm
 static const char *stop_reason(struct job *job, const struct contest *contest)
 {
 	double spent = (double)contest->spent_ns / 1e9 / job->run.opts.seconds;
-	const struct smi_samples *samples = &contest->columns[job->deciding];
+	const struct smi_pair_samples *samples = &contest->columns[job->deciding];
 	struct selfmon_comparison_row row;
 
 	if (job->run.scratch.failed || samples->count >= MAX_LAUNCHES)
@@ -158,7 +158,7 @@ static const char *stop_reason(struct job *job, const struct contest *contest)
 }
 
 /* If one side fails, the other still has to show whether it does too. */
-static void settle_failure(struct smi_pairing *pairing)
+static void settle_failure(struct smi_pairs *pairing)
 {
 	for (int side = 0; side < 2; side++)
 		if (!pairing->sides[side].entry.error)
@@ -170,7 +170,7 @@ static int run_contest(struct job *job, struct contest *contest)
 	const struct smi_case *cases[] = { &job->remotes[0].cases[contest->places[0]],
 					   &job->remotes[1].cases[contest->places[1]] };
 	uint64_t start = smi_clock_ns(CLOCK_MONOTONIC), end;
-	struct smi_pairing pairing;
+	struct smi_pairs pairing;
 	int error = smi_pairing_init(&pairing, &job->run, cases, &contest->plan);
 
 	if (error)

@@ -8,10 +8,10 @@
 
 #define FIRST_LOOK 64 /* the pairs before the first check */
 
-static const char *stop_reason(const struct smi_pairing *pairing, double threshold,
+static const char *stop_reason(const struct smi_pairs *pairing, double threshold,
 			       double budgets_spent)
 {
-	struct smi_samples time = smi_pairing_samples(pairing, SMI_WALL);
+	struct smi_pair_samples time = smi_pairing_samples(pairing, SMI_WALL);
 	struct selfmon_comparison_row row;
 
 	if (smi_samples_estimate(pairing->run, &time, &row) >= SMI_MIN_PAIRS)
@@ -21,7 +21,7 @@ static const char *stop_reason(const struct smi_pairing *pairing, double thresho
 		       : NULL;
 }
 
-static void gather(struct smi_pairing *pairing, double threshold)
+static void gather(struct smi_pairs *pairing, double threshold)
 {
 	uint64_t start = smi_clock_ns(CLOCK_MONOTONIC);
 	unsigned look = FIRST_LOOK;
@@ -60,12 +60,12 @@ static void keep_verdict(struct smi_trial *b, const struct selfmon_comparison_ro
 				selfmon_verdict_name(row->verdict));
 }
 
-static void report(struct smi_pairing *pairing, struct selfmon_comparison *comparison)
+static void report(struct smi_pairs *pairing, struct selfmon_comparison *comparison)
 {
 	struct smi_trial *a = &pairing->sides[0], *b = &pairing->sides[1];
 	const char *name =
 		smi_arena_printf(&pairing->run->scratch, "%s -> %s", a->entry.name, b->entry.name);
-	struct smi_samples columns[SMI_MAX_COLUMNS];
+	struct smi_pair_samples columns[SMI_MAX_COLUMNS];
 	size_t first = comparison->row_count;
 
 	for (size_t i = 0; i < pairing->run->layout.column_count; i++)
@@ -89,7 +89,7 @@ int smi_paired_compare(struct smi_run *run, const struct smi_case *const cases[2
 		       struct selfmon_comparison *comparison)
 {
 	struct smi_pairing_plan plan = { 0 };
-	struct smi_pairing pairing;
+	struct smi_pairs pairing;
 	int error = smi_pairing_init(&pairing, run, cases, &plan);
 
 	if (error)

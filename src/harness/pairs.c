@@ -13,15 +13,15 @@
 #define BURSTS_IN_VISIT 4
 #define COMMON_BURSTS 0.1 /* a smaller share that both sides have is put down to the machine */
 
-int smi_pairing_init(struct smi_pairing *pairing, struct smi_run *run,
+int smi_pairing_init(struct smi_pairs *pairing, struct smi_run *run,
 		     const struct smi_case *const cases[2], struct smi_pairing_plan *plan)
 {
 	uint64_t round_ns = (uint64_t)fmax(run->opts.seconds * 1e9 / ROUNDS, MIN_ROUND_NS);
 	int error = 0;
 
-	*pairing = (struct smi_pairing){ .run = run,
-					 .plan = plan,
-					 .seed = (unsigned)smi_clock_ns(CLOCK_MONOTONIC) };
+	*pairing = (struct smi_pairs){ .run = run,
+				       .plan = plan,
+				       .seed = (unsigned)smi_clock_ns(CLOCK_MONOTONIC) };
 	for (int side = 0; !error && side < 2; side++) {
 		error = smi_trial_init(&pairing->sides[side], run, cases[side], round_ns);
 		pairing->sides[side].state.threaded = plan->threaded;
@@ -29,7 +29,7 @@ int smi_pairing_init(struct smi_pairing *pairing, struct smi_run *run,
 	return error;
 }
 
-static void visit_both(struct smi_pairing *pairing, unsigned first, uint64_t slice_ns)
+static void visit_both(struct smi_pairs *pairing, unsigned first, uint64_t slice_ns)
 {
 	for (unsigned i = 0; i < 2 && !smi_pairing_has_failed(pairing); i++)
 		smi_trial_visit(&pairing->sides[first ^ i], slice_ns);
@@ -47,7 +47,7 @@ static uint64_t slice_for(const struct smi_trial *trial, struct smi_bursts burst
  * The visits of a pair are too short for a cost that comes once in many iterations. So longer ones
  * look for that first. If it is there, the pairs get longer too, and compare their means.
  */
-static void probe(struct smi_pairing *pairing)
+static void probe(struct smi_pairs *pairing)
 {
 	uint64_t slice_ns = (uint64_t)(pairing->run->opts.seconds * 1e9 / PROBES_IN_BUDGET);
 	struct smi_pairing_plan *plan = pairing->plan;
@@ -74,7 +74,7 @@ static void probe(struct smi_pairing *pairing)
 	}
 }
 
-static void restart(struct smi_pairing *pairing)
+static void restart(struct smi_pairs *pairing)
 {
 	struct smi_pairing_plan *plan = pairing->plan;
 
@@ -101,7 +101,7 @@ static const char *basis_of(const struct smi_remarks *a, const struct smi_remark
 }
 
 /* Bodies of about the same speed get the same number of iterations, and so the same work. */
-void smi_pairing_start(struct smi_pairing *pairing)
+void smi_pairing_start(struct smi_pairs *pairing)
 {
 	uint64_t *iterations = pairing->plan->iterations, fewer, more;
 
@@ -125,7 +125,7 @@ void smi_pairing_start(struct smi_pairing *pairing)
  * A benchmark with a slow set-up gets longer visits, as long as the budget still allows enough
  * pairs. The order is random, as a fixed one could fall into step with a timer interrupt.
  */
-void smi_pairing_step(struct smi_pairing *pairing)
+void smi_pairing_step(struct smi_pairs *pairing)
 {
 	const struct smi_trial_state *a = &pairing->sides[0].state, *b = &pairing->sides[1].state;
 	double slice_ns = fmin((double)(a->set_up_ns + b->set_up_ns) / 2,
@@ -142,7 +142,7 @@ void smi_pairing_step(struct smi_pairing *pairing)
 		restart(pairing);
 }
 
-static void take_by_visit(double *out, const struct smi_pairing *pairing, struct smi_column *column,
+static void take_by_visit(double *out, const struct smi_pairs *pairing, struct smi_column *column,
 			  double add, double amount)
 {
 	for (unsigned visit = 0; visit < pairing->pairs; visit++)
@@ -159,7 +159,7 @@ static void take_by_visit(double *out, const struct smi_pairing *pairing, struct
 	}
 }
 
-static double amount_of(const struct smi_pairing *pairing, int side)
+static double amount_of(const struct smi_pairs *pairing, int side)
 {
 	const struct smi_remarks *remarks = &pairing->sides[side].state.remarks;
 
@@ -172,9 +172,9 @@ static double amount_of(const struct smi_pairing *pairing, int side)
  * The two sides have separate estimates of the same overhead. Their difference would bias every
  * pair alike, so both use the mean.
  */
-struct smi_samples smi_pairing_samples(const struct smi_pairing *pairing, size_t column)
+struct smi_pair_samples smi_pairing_samples(const struct smi_pairs *pairing, size_t column)
 {
-	struct smi_samples samples = { .count = pairing->pairs, .per = pairing->plan->per };
+	struct smi_pair_samples samples = { .count = pairing->pairs, .per = pairing->plan->per };
 	struct smi_column sides[2];
 	double amounts[] = { amount_of(pairing, 0), amount_of(pairing, 1) }, gap;
 

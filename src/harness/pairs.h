@@ -19,7 +19,7 @@ struct smi_pairing_plan {
 	bool averaged, threaded;
 };
 
-struct smi_pairing {
+struct smi_pairs {
 	struct smi_run *run;
 	struct smi_trial sides[2];
 	struct smi_pairing_plan *plan;
@@ -27,7 +27,7 @@ struct smi_pairing {
 };
 
 /* One figure of both sides in each pair, or in each launch; NaN where there is none. */
-struct smi_samples {
+struct smi_pair_samples {
 	double *sides[2];
 	size_t count;
 	double floor;      /* a change is not taken relative to less than this */
@@ -36,20 +36,20 @@ struct smi_samples {
 };
 
 /* pairs.c */
-int smi_pairing_init(struct smi_pairing *pairing, struct smi_run *run,
+int smi_pairing_init(struct smi_pairs *pairing, struct smi_run *run,
 		     const struct smi_case *const cases[2], struct smi_pairing_plan *plan);
 /* Sizes the rounds of both sides, and fills in the plan if it is new. */
-void smi_pairing_start(struct smi_pairing *pairing);
-void smi_pairing_step(struct smi_pairing *pairing);
-struct smi_samples smi_pairing_samples(const struct smi_pairing *pairing, size_t column);
+void smi_pairing_start(struct smi_pairs *pairing);
+void smi_pairing_step(struct smi_pairs *pairing);
+struct smi_pair_samples smi_pairing_samples(const struct smi_pairs *pairing, size_t column);
 
-static inline bool smi_pairing_has_failed(const struct smi_pairing *pairing)
+static inline bool smi_pairing_has_failed(const struct smi_pairs *pairing)
 {
 	return pairing->sides[0].entry.error || pairing->sides[1].entry.error;
 }
 
 /* verdict.c. Fills in the figures of a row. Returns the number of samples that have both sides. */
-size_t smi_samples_estimate(struct smi_run *run, const struct smi_samples *samples,
+size_t smi_samples_estimate(struct smi_run *run, const struct smi_pair_samples *samples,
 			    struct selfmon_comparison_row *row);
 
 /* Returns why a comparison that has come to this row should stop, or NULL. */
@@ -58,7 +58,8 @@ const char *smi_verdict_stop(const struct selfmon_comparison_row *row, double th
 
 /* Adds a row for each column, and for each metric that follows from them. */
 void smi_verdict_add_rows(struct smi_run *run, struct selfmon_comparison *comparison,
-			  const char *name, const struct smi_samples *columns, size_t deciding);
+			  const char *name, const struct smi_pair_samples *columns,
+			  size_t deciding);
 
 /* Copies what a reader of the comparison must know: of the run, and of one benchmark. */
 void smi_verdict_copy_notes(struct selfmon_comparison *to, const struct selfmon_result *from);

@@ -11,12 +11,12 @@
 /* The interval is checked about ten times, and each check is a chance to be wrong. */
 #define CONFIDENCE 0.999
 
-static double *room(struct smi_run *run, const struct smi_samples *samples)
+static double *room(struct smi_run *run, const struct smi_pair_samples *samples)
 {
 	return smi_arena_alloc(&run->scratch, samples->count + 1, sizeof(double));
 }
 
-static struct smi_estimate of_pairs(const struct smi_samples *samples, const double *old,
+static struct smi_estimate of_pairs(const struct smi_pair_samples *samples, const double *old,
 				    double *changes, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -26,7 +26,7 @@ static struct smi_estimate of_pairs(const struct smi_samples *samples, const dou
 }
 
 /* A launch has one layout of addresses, whose luck only the mean of several launches cancels. */
-static struct smi_estimate of_launches(const struct smi_samples *samples, const double *old,
+static struct smi_estimate of_launches(const struct smi_pair_samples *samples, const double *old,
 				       const double *changes, size_t count)
 {
 	struct smi_estimate change = smi_stats_mean(changes, count, samples->confidence);
@@ -37,7 +37,7 @@ static struct smi_estimate of_launches(const struct smi_samples *samples, const 
 				      smi_relative(change.high, base) };
 }
 
-size_t smi_samples_estimate(struct smi_run *run, const struct smi_samples *samples,
+size_t smi_samples_estimate(struct smi_run *run, const struct smi_pair_samples *samples,
 			    struct selfmon_comparison_row *row)
 {
 	double *old = room(run, samples), *new = room(run, samples), *changes = room(run, samples);
@@ -78,7 +78,7 @@ const char *smi_verdict_stop(const struct selfmon_comparison_row *row, double th
 }
 
 static void add_row(struct smi_run *run, struct selfmon_comparison *comparison,
-		    struct selfmon_comparison_row row, const struct smi_samples *samples,
+		    struct selfmon_comparison_row row, const struct smi_pair_samples *samples,
 		    double scale, int better)
 {
 	size_t count = smi_samples_estimate(run, samples, &row);
@@ -95,12 +95,12 @@ static void add_row(struct smi_run *run, struct selfmon_comparison *comparison,
 	smi_comparison_add(comparison, &row);
 }
 
-static struct smi_samples divide(struct smi_run *run, const struct selfmon_metric_use *use,
-				 const struct smi_samples *columns)
+static struct smi_pair_samples divide(struct smi_run *run, const struct selfmon_metric_use *use,
+				      const struct smi_pair_samples *columns)
 {
-	struct smi_samples samples = { { room(run, columns), room(run, columns) },
-				       columns->count,
-				       .confidence = columns->confidence };
+	struct smi_pair_samples samples = { { room(run, columns), room(run, columns) },
+					    columns->count,
+					    .confidence = columns->confidence };
 
 	for (int side = 0; side < 2 && !run->scratch.failed; side++)
 		for (size_t i = 0; i < samples.count; i++)
@@ -111,7 +111,7 @@ static struct smi_samples divide(struct smi_run *run, const struct selfmon_metri
 }
 
 void smi_verdict_add_rows(struct smi_run *run, struct selfmon_comparison *comparison,
-			  const char *name, const struct smi_samples *columns, size_t deciding)
+			  const char *name, const struct smi_pair_samples *columns, size_t deciding)
 {
 	const struct selfmon_result *result = run->result;
 	struct selfmon_metric_use uses[SELFMON_MAX_METRICS];
@@ -129,7 +129,7 @@ void smi_verdict_add_rows(struct smi_run *run, struct selfmon_comparison *compar
 	}
 	for (const struct selfmon_metric_use *use = uses; use < uses + use_count; use++) {
 		const struct selfmon_metric *metric = use->metric;
-		struct smi_samples samples = divide(run, use, columns);
+		struct smi_pair_samples samples = divide(run, use, columns);
 
 		if (metric->better)
 			add_row(run, comparison,

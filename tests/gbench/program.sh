@@ -22,4 +22,4 @@ expect 2 'does not fit --benchmark_min_time' suite --benchmark_min_time=soon
 expect 2 'no/such' suite --benchmark_out=no/such/file
 expect 0 '"iterations": ?7,' suite --benchmark_filter=closure --benchmark_min_time=7x --benchmark_format=json
 expect 1 'wall-time .* worse' suite --compare 'typed<short>,typed<long, long>'
-expect 0 '^ranged +wall-time .* same' selfmon compare --run suite suite --threshold 300 -f '^ranged$'
+expect 0 '^closure +wall-time .* same' selfmon compare --run suite suite --threshold 300 -f closure

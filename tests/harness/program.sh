@@ -64,7 +64,9 @@ expect 0 'machines differ.*topology' selfmon compare old.json other.json --thres
 
 SELFMON_OUTPUT=old-regions.json subject --regions
 SLOWER=1 SELFMON_OUTPUT=new-regions.json subject --regions
-expect 1 '^job/step +wall-time .* worse' selfmon compare old-regions.json new-regions.json
+# On a busy machine, task-clock may be what shows it.
+expect 1 '^2 regressions' selfmon compare old-regions.json new-regions.json
+expect 1 '^job/step +task-clock/call .* worse' selfmon compare --per-call -m task-clock {old,new}-regions.json
 expect 2 'in common' selfmon compare old.json new-regions.json
 
 # Two builds.

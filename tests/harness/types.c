@@ -21,6 +21,7 @@
 static int failures, place;
 static volatile int zero;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 /* A value is hidden as a constant, as a parameter, in a loop and in memory. part is a number in it.
  */
 #define TYPE(name, part, number, ...)                                                              \
@@ -57,7 +58,6 @@ static volatile int zero;
 #define SCALAR(name, type, value)                                                                  \
 	__extension__ typedef __typeof__(type) name;                                               \
 	TYPE(name, , value, value)
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 #define VECTOR(name, type, count)                                                                  \
 	typedef type name __attribute__((vector_size((count) * sizeof(type))));                    \
 	TYPE(name, [1], 5, { 3, 5 })
