@@ -77,7 +77,7 @@ SELFMON_API void selfmon_bench_set_counter(struct selfmon_bench *bench, const ch
  */
 SELFMON_API void selfmon_bench_add_time(struct selfmon_bench *bench, double ns);
 
-/* Sets a few words to be shown beside the name. They are copied. Only thread 0's are kept. */
+/* Sets a few words to be shown beside the name. They are copied. Thread 0's come first. */
 SELFMON_API void selfmon_bench_set_label(struct selfmon_bench *bench, const char *label);
 
 /*

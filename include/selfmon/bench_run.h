@@ -71,8 +71,8 @@ SELFMON_API int selfmon_bench_describe_machine(struct selfmon_result *result);
 
 /*
  * Does what the command line says, and returns the exit status: 0, 1 if --compare found B slower,
- * or 2 on an error. It exits by itself for --help, for a usage error, and in the copies of the
- * program that --simulate and `selfmon compare --run` start.
+ * or 2 on an error. It exits by itself for --help and for a usage error. In the copies of the
+ * program that --simulate and `selfmon compare --run` start, it writes nothing and returns 0.
  */
 SELFMON_API int selfmon_bench_main(int argc, char **argv);
 

@@ -26,7 +26,8 @@ int smi_quantity_find(struct smi_quantity *quantity, const struct selfmon_result
 	for (size_t i = 0; quantity->event < 0 && i < count; i++)
 		if (!strcmp(uses[i].metric->name, name))
 			quantity->use = uses[i];
-	for (int figure = SMI_CALLS; quantity->event < 0 && figure < SMI_FIGURES; figure++) {
+	for (enum smi_figure figure = SMI_CALLS; quantity->event < 0 && figure < SMI_FIGURES;
+	     figure++) {
 		if (!strcmp(smi_figure_names[figure], name)) {
 			quantity->figure = figure;
 			quantity->event = selfmon_result_find_event(run, SELFMON_WALL_TIME);
@@ -114,7 +115,8 @@ static struct smi_observation of_benchmark(const struct selfmon_result_benchmark
 		seen.remark = selfmon_status_name(series->status);
 	if (benchmark->optimized_away)
 		seen.remark = "optimised away";
-	if (is_steady(event) || series->status == SELFMON_SIMULATED)
+	/* A simulation warns only of threads, whose turns vary. */
+	if (series->status == SELFMON_SIMULATED ? !benchmark->warning : is_steady(event))
 		return seen;
 	/* The overhead that was subtracted drifts too, and may be most of what was measured. */
 	subtracted = fmax(series->subtracted, 0);

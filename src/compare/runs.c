@@ -127,7 +127,8 @@ static int choose_metrics(struct job *job)
 		return smi_fail(EINVAL, "more %s is neither better nor worse", chosen);
 	if (job->opts.metric)
 		return 0;
-	for (int figure = SMI_CALLS; first->tree.count && figure < SMI_FIGURES; figure++)
+	for (enum smi_figure figure = SMI_CALLS; first->tree.count && figure < SMI_FIGURES;
+	     figure++)
 		add_metric(job, smi_figure_names[figure], false);
 	for (size_t i = 0; i < first->event_count + last->event_count; i++) {
 		bool old = i < first->event_count;
@@ -179,7 +180,7 @@ static enum smi_basis basis_of(const struct job *job, const struct item *item)
 {
 	bool regions = is_region(job, item), differs;
 
-	for (int basis = SMI_PER_ITEM; basis <= SMI_PER_BYTE; basis++)
+	for (enum smi_basis basis = SMI_PER_ITEM; basis <= SMI_PER_BYTE; basis++)
 		if (least_amount(job, item, basis, &differs) > 0)
 			if (differs || (regions && job->opts.per_call))
 				return basis;

@@ -12,6 +12,7 @@
 #define STEADY_DEVIATION 0.12
 /* Between such runs, an interval reaches at most this share of the smaller side. */
 #define STEADY_REACH 0.8
+#define ALIKE_ERRORS 0.9
 
 void smi_side_add(struct smi_side *side, const struct smi_observation *seen)
 {
@@ -59,6 +60,21 @@ static double by_calls(const struct smi_observation *old, const struct smi_obser
 							 b * b / fmax(new->freedom, 1)));
 }
 
+/*
+ * A few calls may hold most of a total, which makes its error large. If that is so on both sides
+ * alike, the error scales with the total, and leaves a large ratio beyond doubt.
+ */
+static double by_ratio(const struct smi_observation *old, const struct smi_observation *new,
+		       struct smi_student *student)
+{
+	double a = old->error / old->value, b = new->error / new->value;
+	double t = student_t(student, fmin(old->freedom, new->freedom));
+
+	if (!(a > 0 && b > 0) || fmin(a, b) < ALIKE_ERRORS * fmax(a, b))
+		return INFINITY;
+	return fmax(old->value, new->value) * -expm1(-t * hypot(a, b));
+}
+
 /* The part of a slowdown that preemption or a slower CPU explains. */
 static double excused(const struct smi_observation *from, const struct smi_observation *to)
 {
@@ -73,7 +89,8 @@ static struct smi_estimate by_few_runs(const struct smi_observation *old,
 				       const struct smi_observation *new,
 				       struct smi_student *student)
 {
-	double reach = by_calls(old, new, student) + (new->value > old->value ? old : new)->drift;
+	double reach = fmin(by_calls(old, new, student), by_ratio(old, new, student)) +
+		       (new->value > old->value ? old : new)->drift;
 
 	return (struct smi_estimate){ new->value - old->value,
 				      new->low - old->high - reach - excused(old, new),

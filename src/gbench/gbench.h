@@ -46,6 +46,9 @@ struct Instance {
 	/* What its calls have said. */
 	std::atomic<int64_t> size{ 0 };
 	std::atomic<bool> reported_error{ false };
+	/* Of the first thread's last call. Totals that ignore the iterations make no rate. */
+	int64_t last_iterations = 0, last_bytes = 0, last_items = 0;
+	std::atomic<bool> has_fixed_bytes{ false }, has_fixed_items{ false };
 
 	Instance(Benchmark *benchmark, std::string full_name, std::vector<int64_t> row, int team)
 	    : owner(benchmark), name(std::move(full_name)), arguments(std::move(row)), threads(team)
@@ -55,6 +58,7 @@ struct Instance {
 	/* state.cc. Hands it to the harness. The defaults hold where it has no length of its own.
 	 */
 	void add(const Length &defaults);
+	void note_totals(const State &state);
 	static void call(selfmon_bench *bench);
 	static void around(void *context, bool before);
 	template <bool pauses> static void control(selfmon_bench *bench);

@@ -83,6 +83,11 @@ void amend(selfmon_result *result)
 			current->has_unreported_failure = true;
 		if (!instance || entry.error)
 			continue;
+		if (instance->has_fixed_bytes || instance->has_fixed_items)
+			selfmon_result_add_note(result,
+						"%s has no rate, as its bytes or items do not grow "
+						"with state.iterations().",
+						entry.name);
 		entry.time_unit = unit_names[instance->owner->GetTimeUnit()];
 		if (instance->owner->settings().aggregates_only || flags().aggregates_only)
 			selfmon_result_add_note(

@@ -116,6 +116,20 @@ void set_counter(selfmon_bench *bench, const std::string &name, const Counter &c
 }
 } // namespace
 
+void Instance::note_totals(const State &state)
+{
+	const auto [fewer, more] = std::minmax(last_iterations, state.begun_);
+
+	if (fewer && more >= 2 * fewer) {
+		has_fixed_bytes = state.bytes_ && state.bytes_ == last_bytes;
+		has_fixed_items = state.items_ && state.items_ == last_items;
+	}
+	last_iterations = state.begun_;
+	last_bytes = state.bytes_;
+	last_items = state.items_;
+	size = state.size_;
+}
+
 void Instance::call(selfmon_bench *bench)
 {
 	Instance &instance = *static_cast<Instance *>(selfmon_bench_context(bench));
@@ -130,12 +144,14 @@ void Instance::call(selfmon_bench *bench)
 
 	const auto iterations = static_cast<double>(state.begun_);
 
-	smi_bench_set_amounts(bench, static_cast<double>(state.bytes_) / iterations,
-			      static_cast<double>(state.items_) / iterations);
+	if (!state.thread_)
+		instance.note_totals(state);
+	smi_bench_set_amounts(
+		bench,
+		instance.has_fixed_bytes ? 0 : static_cast<double>(state.bytes_) / iterations,
+		instance.has_fixed_items ? 0 : static_cast<double>(state.items_) / iterations);
 	for (const auto &[name, counter] : state.counters)
 		set_counter(bench, name, counter, iterations, instance.threads);
-	if (!state.thread_)
-		instance.size = state.size_;
 }
 
 // The callbacks are not part of the call, so a failure in one ends the suite.

@@ -39,8 +39,18 @@ struct job {
 	size_t case_counts[2], deciding;
 	struct contest *contests;
 	size_t contest_count, open_count;
-	unsigned launches;
+	unsigned phase, launches;
+	bool has_later_phase;
 };
+
+static void close_remotes(struct job *job)
+{
+	for (int side = 0; side < 2; side++) {
+		smi_remote_close(&job->remotes[side]);
+		job->has_later_phase |= job->remotes[side].has_later_phase;
+		job->remotes[side].has_later_phase = false;
+	}
+}
 
 /*
  * The servers start free, as they would by hand. This process then joins them on their core, which
@@ -50,12 +60,12 @@ static int launch(struct job *job)
 {
 	int error = 0;
 
+	close_remotes(job);
 	smi_run_pin(&job->run, false);
 	job->launches++;
 	for (unsigned side = 0; side < 2; side++) {
 		char padding[4200];
 
-		smi_remote_close(&job->remotes[side]);
 		snprintf(padding, sizeof(padding), "SELFMON_BENCH_PADDING=%0*d",
 			 (int)((2 * job->launches + side) * 1552 % 4096), 0);
 		if (!error)
@@ -64,8 +74,8 @@ static int launch(struct job *job)
 	for (int side = 0; !error && side < 2; side++) {
 		struct smi_remote *remote = &job->remotes[side];
 
-		error = smi_remote_greet(remote, &job->run, -1);
-		if (!error && job->launches > 1 && remote->case_count != job->case_counts[side])
+		error = smi_remote_greet(remote, &job->run, job->phase, -1);
+		if (!error && job->contests && remote->case_count != job->case_counts[side])
 			error = smi_fail(EPROTO, "%s has other benchmarks each time that it starts",
 					 remote->name);
 		job->case_counts[side] = remote->case_count;
@@ -107,10 +117,7 @@ static int find_contests(struct job *job)
 	if (!error)
 		error = add_contests(job, &names, 1);
 	smi_index_free(&names);
-	if (error || job->open_count)
-		return error;
-	return smi_fail(ENOENT, "the two builds have no benchmark in common%s",
-			job->run.opts.filter ? " that the filter matches" : "");
+	return error;
 }
 
 static void add_sample(struct job *job, struct contest *contest, const struct smi_pairs *pairing)
@@ -271,28 +278,51 @@ static int choose_metric(struct job *job, const char *metric)
 	return 0;
 }
 
-static int compare(struct job *job, struct selfmon_comparison **comparison, const char *metric)
+/* Adds to common the number of benchmarks that both builds have. */
+static int run_phase(struct job *job, struct selfmon_comparison *comparison, size_t *common)
 {
-	int error = smi_run_start(&job->run, false);
+	int error = launch(job);
 	size_t total;
 
-	if (error || (error = choose_metric(job, metric)) || (error = launch(job)) ||
-	    (error = find_contests(job)) ||
-	    (error = smi_comparison_new(comparison, job->run.opts.threshold)))
+	if (error || (error = find_contests(job)))
 		return error;
-	smi_verdict_copy_notes(*comparison, job->run.result);
 	total = job->open_count;
+	*common += total;
 	for (bool is_launched = true; !error && job->open_count; is_launched = false)
 		error = run_pass(job, is_launched, total);
 	for (size_t i = 0; !error && i < job->contest_count; i++)
-		report(job, *comparison, &job->contests[i]);
-	smi_comparison_note(*comparison, "Each build was launched %u times.", job->launches);
-	if (!error && (*comparison)->undecided == total)
+		report(job, comparison, &job->contests[i]);
+	job->contests = NULL;
+	job->contest_count = 0;
+	close_remotes(job);
+	return error;
+}
+
+static int compare(struct job *job, struct selfmon_comparison **out, const char *metric)
+{
+	int error = smi_run_start(&job->run, false);
+	struct selfmon_comparison *comparison;
+	size_t common = 0;
+
+	if (error || (error = choose_metric(job, metric)) ||
+	    (error = smi_comparison_new(out, job->run.opts.threshold)))
+		return error;
+	comparison = *out;
+	smi_verdict_copy_notes(comparison, job->run.result);
+	do {
+		job->has_later_phase = false;
+		error = run_phase(job, comparison, &common);
+		job->phase++;
+	} while (!error && job->has_later_phase);
+	if (!error && !common)
+		return smi_fail(ENOENT, "the two builds have no benchmark in common%s",
+				job->run.opts.filter ? " that the filter matches" : "");
+	if (!error && comparison->undecided == common)
 		return smi_fail(ENODATA, "no benchmark can be compared: %s",
-				(*comparison)
-					->notes[(*comparison)->note_count > 1
-							? (*comparison)->note_count - 2
-							: 0]);
+				comparison->note_count
+					? comparison->notes[comparison->note_count - 1]
+					: "none has a value");
+	smi_comparison_note(comparison, "Each build was launched %u times.", job->launches);
 	return error;
 }
 
@@ -306,7 +336,6 @@ int smi_compare_builds(struct selfmon_comparison **out, char *const *const comma
 
 	if (!error)
 		error = compare(&job, &comparison, metric);
-	smi_remote_close(&job.remotes[0]);
-	smi_remote_close(&job.remotes[1]);
+	close_remotes(&job);
 	return smi_comparison_finish(comparison, smi_run_close(&job.run, error, NULL), out);
 }

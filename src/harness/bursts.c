@@ -20,6 +20,7 @@
 #define RESTLESS_PACE 1.15
 #define ENOUGH_BURSTS 3
 #define LARGE_SHARE 0.1
+#define PROBED_ITERATIONS 1100
 
 static bool is_burst(const struct smi_round *round, double usual, double neighbour, bool is_calm)
 {
@@ -79,4 +80,18 @@ struct smi_bursts smi_trial_bursts(const struct smi_trial *trial)
 			(bursts.share >= SMI_BURST_SHARE && bursts.count >= ENOUGH_BURSTS);
 	bursts.are_in_doubt = bursts.matter && bursts.count < ENOUGH_BURSTS;
 	return bursts;
+}
+
+uint64_t smi_trial_probe_ns(const struct smi_trial *trial, uint64_t least, uint64_t most)
+{
+	uint64_t ns = PROBED_ITERATIONS * trial->state.period_ns / trial->state.iterations;
+
+	return ns > least && ns <= most ? ns : least;
+}
+
+uint64_t smi_trial_burst_gap_ns(const struct smi_trial *trial, struct smi_bursts bursts)
+{
+	return bursts.share < SMI_BURST_SHARE
+		       ? 0
+		       : bursts.rounds * trial->state.period_ns / bursts.count;
 }

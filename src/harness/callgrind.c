@@ -112,17 +112,22 @@ static struct course count_body(struct smi_trial *trial, int dumps)
 {
 	uint64_t fixed = trial->source->family->spec.iterations, iterations;
 	struct course course = count(trial, SMI_BODY, dumps, !fixed, fixed ? fixed : 1);
+	bool warms = true;
 
-	/* A loop that runs in batches may have spent the whole call on warming up. */
-	if (!course.is_counted && !*trial->state.remarks.failure)
-		course = count(trial, SMI_BODY, dumps, course.round.iterations,
+	/* A batch may have spent the whole call on warming up. Its size may even be that of the
+	 * call. */
+	for (int tries = 0; tries < 2 && !course.is_counted && !*trial->state.remarks.failure;
+	     tries++) {
+		warms = !tries;
+		course = count(trial, SMI_BODY, dumps, warms * course.round.iterations,
 			       course.round.iterations);
+	}
 	if (fixed || trial->cold || *trial->state.remarks.failure)
 		return course;
 	iterations = iterations_for(&course, trial->entry.threads);
 	if (iterations == course.round.iterations)
 		return course;
-	return count(trial, SMI_BODY, dumps, iterations / 2, iterations);
+	return count(trial, SMI_BODY, dumps, warms * iterations / 2, iterations);
 }
 
 static void subtract(struct smi_simulated *from, const struct course *control, double times)
@@ -136,10 +141,15 @@ struct smi_simulated smi_simulate_case(struct smi_trial *trial, int dumps)
 	struct smi_simulated net = { { 0 } };
 	struct course body, control;
 	double iterations, pauses;
+	void *plugs;
 
 	if (!smi_trial_can_run(trial))
 		return net;
+	plugs = smi_heap_level();
 	body = count_body(trial, dumps);
+	smi_heap_release(plugs);
+	if (!body.is_counted && !*trial->state.remarks.failure)
+		strcpy(trial->state.remarks.failure, "its batches leave no round to count");
 	if (*trial->state.remarks.failure)
 		return net;
 	if (trial->cold && !*trial->state.remarks.label)
@@ -152,7 +162,8 @@ struct smi_simulated smi_simulate_case(struct smi_trial *trial, int dumps)
 	control = count(trial, SMI_CONTROL_EMPTY, dumps, 16,
 			(uint64_t)fmax(rint(iterations * body.round.passes), 1));
 	subtract(&net, &control, 1);
-	for (int kind = SMI_CONTROL_SHORT; pauses > 0 && kind <= SMI_CONTROL_PAUSING; kind++) {
+	for (enum smi_round_kind kind = SMI_CONTROL_SHORT;
+	     pauses > 0 && kind <= SMI_CONTROL_PAUSING; kind++) {
 		control = count(trial, kind, dumps, 16, (uint64_t)pauses);
 		subtract(&net, &control, kind == SMI_CONTROL_SHORT ? -1 : 1);
 	}

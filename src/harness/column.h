@@ -59,6 +59,15 @@ struct smi_bursts {
 
 struct smi_bursts smi_trial_bursts(const struct smi_trial *trial);
 
+/*
+ * A function may start afresh in each call, so only a long visit meets its bursts. Such a visit is
+ * a probe. This returns its length, which covers a thousand iterations if those fit.
+ */
+uint64_t smi_trial_probe_ns(const struct smi_trial *trial, uint64_t least, uint64_t most);
+
+/* Returns how long the usual rounds between two bursts take, or 0 if there are hardly any. */
+uint64_t smi_trial_burst_gap_ns(const struct smi_trial *trial, struct smi_bursts bursts);
+
 /* summary.c. Adds a sentence to the benchmark's warning. */
 void smi_trial_warn(struct smi_trial *trial, const char *sentence);
 

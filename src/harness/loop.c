@@ -111,9 +111,13 @@ void selfmon_bench_add_time(struct selfmon_bench *bench, double ns)
 
 void selfmon_bench_set_label(struct selfmon_bench *bench, const char *label)
 {
-	if (!bench->thread)
-		snprintf(bench->visit->remarks.label, sizeof(bench->visit->remarks.label), "%s",
+	struct smi_visit *visit = bench->visit;
+
+	pthread_mutex_lock(&visit->lock);
+	if (!bench->thread || !*visit->remarks.label)
+		snprintf(visit->remarks.label, sizeof(visit->remarks.label), "%s",
 			 label ? label : "");
+	pthread_mutex_unlock(&visit->lock);
 }
 
 void selfmon_bench_fail(struct selfmon_bench *bench, const char *reason)

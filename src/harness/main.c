@@ -7,6 +7,8 @@
 #include "harness/remote.h"
 #include "harness/request.h"
 
+unsigned smi_main_calls;
+
 static int fail(void)
 {
 	fprintf(stderr, "%s: %s\n", program_invocation_short_name, selfmon_last_error());
@@ -48,7 +50,9 @@ static int compare(const struct smi_suite_request *request)
 		status = SMI_EXIT_TROUBLE;
 	if (selfmon_comparison_write(comparison, request->screen,
 				     request->markdown ? SELFMON_COMPARISON_MARKDOWN
-						       : SELFMON_COMPARISON_TABLE))
+				     : request->hooks.screen_format == SELFMON_FORMAT_JSON
+					     ? SELFMON_COMPARISON_JSON
+					     : SELFMON_COMPARISON_TABLE))
 		status = fail();
 	selfmon_comparison_free(comparison);
 	selfmon_result_free(result);
@@ -86,12 +90,10 @@ static int run(const struct smi_suite_request *request)
 int smi_bench_main(int argc, char **argv, const struct smi_bench_hooks *hooks)
 {
 	struct smi_suite_request request;
-	int socket = smi_serve_socket();
 
 	smi_request_parse(&request, argc, argv);
-	/* The rest of main() would take this for a run that has results. */
-	if (socket >= 0)
-		exit(smi_serve(socket, &request.opts, request.simulate) ? SMI_EXIT_TROUBLE : 0);
+	if (smi_serve(smi_main_calls++, &request.opts, request.simulate))
+		return 0;
 	if (hooks)
 		request.hooks = *hooks;
 	if ((request.hooks.path &&

@@ -35,28 +35,24 @@ static void visit_both(struct smi_pairs *pairing, unsigned first, uint64_t slice
 		smi_trial_visit(&pairing->sides[first ^ i], slice_ns);
 }
 
-/* Returns how long a visit has to be to meet several of a side's bursts. */
-static uint64_t slice_for(const struct smi_trial *trial, struct smi_bursts bursts)
-{
-	if (bursts.share < SMI_BURST_SHARE)
-		return 0;
-	return BURSTS_IN_VISIT * bursts.rounds * trial->state.period_ns / bursts.count;
-}
-
 /*
  * The visits of a pair are too short for a cost that comes once in many iterations. So longer ones
  * look for that first. If it is there, the pairs get longer too, and compare their means.
  */
 static void probe(struct smi_pairs *pairing)
 {
-	uint64_t slice_ns = (uint64_t)(pairing->run->opts.seconds * 1e9 / PROBES_IN_BUDGET);
+	uint64_t budget_ns = (uint64_t)(pairing->run->opts.seconds * 1e9);
 	struct smi_pairing_plan *plan = pairing->plan;
 	struct smi_trial *a = &pairing->sides[0], *b = &pairing->sides[1];
 
+	visit_both(pairing, 0, 0);
 	for (unsigned probes = 1; probes <= MAX_PROBES; probes++) {
 		struct smi_bursts of_a, of_b;
 
-		visit_both(pairing, probes % 2, slice_ns);
+		for (struct smi_trial *side = a; side <= b && !smi_pairing_has_failed(pairing);
+		     side++)
+			smi_trial_visit(side, smi_trial_probe_ns(side, budget_ns / PROBES_IN_BUDGET,
+								 budget_ns));
 		if (smi_pairing_has_failed(pairing))
 			return;
 		of_a = smi_trial_bursts(a);
@@ -64,9 +60,9 @@ static void probe(struct smi_pairs *pairing)
 		plan->averaged = (of_a.matter || of_b.matter) &&
 				 (fmax(of_a.share, of_b.share) >= COMMON_BURSTS ||
 				  fabs(of_a.share - of_b.share) >= SMI_BURST_SHARE);
-		plan->slice_ns = plan->averaged ? (uint64_t)fmax((double)slice_for(a, of_a),
-								 (double)slice_for(b, of_b))
-						: 0;
+		plan->slice_ns = plan->averaged * BURSTS_IN_VISIT *
+				 (uint64_t)fmax((double)smi_trial_burst_gap_ns(a, of_a),
+						(double)smi_trial_burst_gap_ns(b, of_b));
 		/* One probe may have met a bad moment of the machine. */
 		if (!plan->averaged || (probes > 1 && !of_a.are_in_doubt && !of_b.are_in_doubt &&
 					fmax(of_a.share, of_b.share) >= COMMON_BURSTS))

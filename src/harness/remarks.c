@@ -26,8 +26,8 @@ void smi_remarks_average(struct smi_remarks *mean, const struct smi_remarks *cal
 		*mean = *call;
 		return;
 	}
-	mean->bytes += (call->bytes - mean->bytes) / calls;
-	mean->items += (call->items - mean->items) / calls;
+	mean->bytes = call->bytes > 0 ? mean->bytes + (call->bytes - mean->bytes) / calls : 0;
+	mean->items = call->items > 0 ? mean->items + (call->items - mean->items) / calls : 0;
 	for (unsigned i = 0; i < call->counters.count; i++) {
 		const struct smi_user_counter *from = &call->counters.at[i];
 		unsigned known = mean->counters.count;

@@ -75,16 +75,11 @@ int smi_remote_spawn(struct smi_remote *remote, char *const *command, const char
 	return error ? smi_fail(error, "cannot start %s: %m", *command) : 0;
 }
 
-void smi_remote_close(struct smi_remote *remote)
+static void await(struct smi_remote *remote)
 {
 	struct smi_phrase *ending = &remote->ending;
 	int status;
 
-	if (remote->socket >= 0)
-		close(remote->socket);
-	remote->socket = -1;
-	if (remote->pid <= 0)
-		return;
 	if (SMI_RETRY(waitpid(remote->pid, &status, 0)) < 0)
 		strcpy(ending->text, "ended");
 	else if (WIFSIGNALED(status))
@@ -94,6 +89,23 @@ void smi_remote_close(struct smi_remote *remote)
 		snprintf(ending->text, sizeof(ending->text), "exited with status %d",
 			 WEXITSTATUS(status));
 	remote->pid = 0;
+}
+
+/* A server that was not heard out may be waiting to send, so it loses the socket first. */
+void smi_remote_close(struct smi_remote *remote)
+{
+	char byte;
+
+	if (remote->socket >= 0)
+		shutdown(remote->socket, remote->is_in_step ? SHUT_WR : SHUT_RDWR);
+	if (remote->pid > 0)
+		await(remote);
+	if (remote->socket < 0)
+		return;
+	remote->has_later_phase =
+		remote->is_in_step && recv(remote->socket, &byte, 1, MSG_DONTWAIT) == 1;
+	close(remote->socket);
+	remote->socket = -1;
 }
 
 /* Returns the bytes with a zero after them, or NULL. */
@@ -138,9 +150,9 @@ static int fail_to_greet(struct smi_remote *remote)
 		remote->name, remote->ending.text);
 }
 
-int smi_remote_greet(struct smi_remote *remote, struct smi_run *run, int dumps)
+int smi_remote_greet(struct smi_remote *remote, struct smi_run *run, unsigned phase, int dumps)
 {
-	struct smi_greeting greeting = { SMI_PROTOCOL, -1, dumps, run->opts.events, "" };
+	struct smi_greeting greeting = { SMI_PROTOCOL, phase, -1, dumps, run->opts.events, "" };
 	struct smi_welcome welcome;
 
 	if (run->pinned)
@@ -165,6 +177,7 @@ int smi_remote_greet(struct smi_remote *remote, struct smi_run *run, int dumps)
 	while (remote->case_count < welcome.case_count)
 		if (!receive_case(remote, run))
 			return fail_to_greet(remote);
+	remote->is_in_step = true;
 	return 0;
 }
 
@@ -200,7 +213,7 @@ static bool exchange(struct smi_trial *trial, struct smi_errand *errand)
 		smi_trial_restart(trial, 0);
 	trial->state = errand->state;
 	smi_remarks_check(&trial->state.remarks);
-	for (int kind = 0; kind < SMI_ROUND_KINDS; kind++)
+	for (enum smi_round_kind kind = 0; kind < SMI_ROUND_KINDS; kind++)
 		if (!receive_rounds(trial, kind, errand->new_rounds[kind]))
 			return false;
 	return true;
@@ -210,7 +223,8 @@ static void run_errand(struct smi_trial *trial, struct smi_errand *errand)
 {
 	struct smi_remarks *remarks = &trial->state.remarks;
 
-	if (exchange(trial, errand))
+	trial->remote->is_in_step = exchange(trial, errand);
+	if (trial->remote->is_in_step)
 		return;
 	smi_remote_close(trial->remote);
 	remarks->skipped = false;

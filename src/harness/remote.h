@@ -8,7 +8,11 @@
  *   2. The server sends a struct smi_welcome, and a struct smi_listing with its texts for each
  * case.
  *   3. The client sends a struct smi_errand. The server sends it back with the state brought up to
- *      date, and then the new rounds. This step repeats until the client closes the socket.
+ *      date, and then the new rounds. This step repeats until the client shuts its side of the
+ * socket.
+ *   4. The program goes on to its end. If it comes to run benchmarks again, it sends one byte.
+ *
+ * Each time that a program runs benchmarks is a phase. A launch serves one, and skips the others.
  */
 #ifndef SMI_REMOTE_H
 #define SMI_REMOTE_H
@@ -23,6 +27,7 @@
 
 struct smi_greeting {
 	uint64_t protocol;
+	uint64_t phase;
 	int home;  /* the CPU of the first thread; or -1 for no pinning */
 	int dumps; /* under Callgrind, the file to which it writes; else -1 */
 	bool has_events;
@@ -54,6 +59,8 @@ struct smi_remote {
 	int socket; /* -1 once it has ended */
 	struct smi_case *cases;
 	size_t case_count;
+	bool is_in_step;          /* it is waiting for an errand */
+	bool has_later_phase;     /* known once it is closed */
 	struct smi_phrase ending; /* "was killed by Segmentation fault" or the like */
 };
 
@@ -63,9 +70,10 @@ struct smi_remote {
  */
 int smi_remote_spawn(struct smi_remote *remote, char *const *command, const char *variable);
 
-/* Waits until it is ready, and lists its cases in memory of the run. dumps is as in the greeting.
+/* Waits until it is ready, and lists its cases in memory of the run. The rest is as in the
+ * greeting.
  */
-int smi_remote_greet(struct smi_remote *remote, struct smi_run *run, int dumps);
+int smi_remote_greet(struct smi_remote *remote, struct smi_run *run, unsigned phase, int dumps);
 void smi_remote_close(struct smi_remote *remote);
 
 /* Has the server do a visit. If the server dies, that is the trial's failure. */
@@ -74,8 +82,9 @@ void smi_remote_visit(struct smi_trial *trial, uint64_t slice_ns);
 /* Has a server under Callgrind simulate the trial's case. */
 struct smi_simulated smi_remote_simulate(struct smi_trial *trial);
 
-/* serve.c. Returns the socket of a process that was started as a server, or -1. */
-int smi_serve_socket(void);
-int smi_serve(int socket, const struct selfmon_bench_opts *opts, bool wants_simulation);
+/*
+ * serve.c. Serves or skips a phase, and returns true, if this process was started as a server.
+ */
+bool smi_serve(unsigned phase, const struct selfmon_bench_opts *opts, bool wants_simulation);
 
 #endif

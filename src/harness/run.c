@@ -115,9 +115,21 @@ static int pin(struct smi_run *run)
 	return selfmon_result_add_fact(run->result, "pinned", place);
 }
 
+static int describe(struct smi_run *run)
+{
+	time_t now = time(NULL);
+	char date[32] = "";
+	struct tm parts;
+
+	if (gmtime_r(&now, &parts))
+		strftime(date, sizeof(date), "%FT%T+00:00", &parts);
+	selfmon_result_add_fact(run->result, "date", date);
+	return smi_topology_describe(&run->topology, run->result);
+}
+
 int smi_run_start(struct smi_run *run, bool describes)
 {
-	int error = describes ? smi_topology_describe(&run->topology, run->result) : 0;
+	int error = describes ? describe(run) : 0;
 
 	if (!error)
 		error = pin(run);

@@ -20,7 +20,7 @@ struct server {
 };
 
 /* The programs that a benchmark starts must not take themselves for servers. */
-int smi_serve_socket(void)
+static int take_socket(void)
 {
 	uint64_t socket;
 	bool has_socket =
@@ -122,7 +122,7 @@ static void answer(struct server *server, struct smi_trial *trial, struct smi_er
 	if (trial->state.restarts != errand->state.restarts)
 		smi_trial_restart(trial, 0);
 	trial->state = errand->state;
-	for (int kind = 0; kind < SMI_ROUND_KINDS; kind++)
+	for (enum smi_round_kind kind = 0; kind < SMI_ROUND_KINDS; kind++)
 		known[kind] = trial->rounds[kind].count;
 	if (!*trial->state.remarks.failure && server->greeting.dumps >= 0)
 		errand->simulated = smi_simulate_case(trial, server->greeting.dumps);
@@ -131,10 +131,10 @@ static void answer(struct server *server, struct smi_trial *trial, struct smi_er
 	if (trial->state.restarts != errand->state.restarts)
 		memset(known, 0, sizeof(known));
 	errand->state = trial->state;
-	for (int kind = 0; kind < SMI_ROUND_KINDS; kind++)
+	for (enum smi_round_kind kind = 0; kind < SMI_ROUND_KINDS; kind++)
 		errand->new_rounds[kind] = trial->rounds[kind].count - known[kind];
 	put(server, errand, sizeof(*errand));
-	for (int kind = 0; kind < SMI_ROUND_KINDS; kind++) {
+	for (enum smi_round_kind kind = 0; kind < SMI_ROUND_KINDS; kind++) {
 		for (size_t i = known[kind]; i < trial->rounds[kind].count; i++) {
 			const struct smi_round *round = &trial->rounds[kind].items[i];
 
@@ -144,8 +144,8 @@ static void answer(struct server *server, struct smi_trial *trial, struct smi_er
 	}
 }
 
-static SMI_NOINLINE int serve(int socket, const struct selfmon_bench_opts *opts,
-			      const struct smi_greeting *greeting, bool wants_simulation)
+static SMI_NOINLINE void serve(int socket, const struct selfmon_bench_opts *opts,
+			       const struct smi_greeting *greeting, bool wants_simulation)
 {
 	struct server server = { socket, *greeting, .reply.arena = &server.run.scratch };
 	int error = open_run(&server, *opts, wants_simulation);
@@ -158,31 +158,40 @@ static SMI_NOINLINE int serve(int socket, const struct selfmon_bench_opts *opts,
 			break;
 		answer(&server, trial, &errand);
 	}
-	return smi_run_close(&server.run, error, NULL);
+	smi_run_close(&server.run, error, NULL);
+}
+
+static bool receive_greeting(int socket, struct smi_greeting *greeting)
+{
+	if (!smi_session_receive(socket, &greeting->protocol, sizeof(greeting->protocol)))
+		return false;
+	if (greeting->protocol == SMI_PROTOCOL)
+		return smi_session_receive(socket, &greeting->phase,
+					   sizeof(*greeting) -
+						   offsetof(struct smi_greeting, phase));
+	smi_session_send(socket, &(uint64_t){ SMI_PROTOCOL }, sizeof(uint64_t));
+	return false;
 }
 
 /*
  * The stack starts below the environment and the arguments. Simulated misses must not depend on
  * their lengths, so a simulation moves down to a fixed place in the cache.
  */
-int smi_serve(int socket, const struct selfmon_bench_opts *opts, bool wants_simulation)
+bool smi_serve(unsigned phase, const struct selfmon_bench_opts *opts, bool wants_simulation)
 {
-	struct smi_greeting greeting = { 0 };
-	int error = -EPROTO;
-	void *gap;
+	static struct smi_greeting greeting;
+	static int socket = -1;
+	void *gap = &gap;
 
-	if (smi_session_receive(socket, &greeting.protocol, sizeof(greeting.protocol)) &&
-	    greeting.protocol != SMI_PROTOCOL) {
-		smi_session_send(socket, &(uint64_t){ SMI_PROTOCOL }, sizeof(uint64_t));
-	} else if (smi_session_receive(socket, &greeting.home,
-				       sizeof(greeting) - offsetof(struct smi_greeting, home))) {
-		gap = alloca(greeting.dumps < 0
-				     ? 1
-				     : 1 + (uintptr_t)&greeting % SMI_SIMULATED_WAY_BYTES);
-		SELFMON_KEEP(gap);
-		error = serve(socket, opts, &greeting, wants_simulation);
-		SELFMON_KEEP(gap);
-	}
-	close(socket);
-	return error;
+	if (!phase && (socket = take_socket()) >= 0 && !receive_greeting(socket, &greeting))
+		greeting.phase = UINT64_MAX;
+	if (socket >= 0 && phase && phase - 1 == greeting.phase)
+		smi_session_send(socket, "", 1);
+	if (socket < 0 || phase != greeting.phase)
+		return socket >= 0;
+	gap = alloca(greeting.dumps < 0 ? 1 : 1 + (uintptr_t)gap % SMI_SIMULATED_WAY_BYTES);
+	SELFMON_KEEP(gap);
+	serve(socket, opts, &greeting, wants_simulation);
+	SELFMON_KEEP(gap);
+	return true;
 }

@@ -181,7 +181,8 @@ static int launch(struct simulation *simulation)
 				"it (Debian: valgrind)");
 	remote->name = "the program under valgrind";
 	if (!error)
-		error = smi_remote_greet(remote, simulation->run, simulation->dumps);
+		error = smi_remote_greet(remote, simulation->run, smi_main_calls - 1,
+					 simulation->dumps);
 	if (error && (reason = explain(simulation)))
 		return smi_fail(-error, "the program cannot be simulated: %s", reason);
 	if (!error && known && remote->case_count != known)
@@ -232,7 +233,7 @@ static int simulate_case(struct simulation *simulation, size_t place)
 		add_series(simulation, &trial.entry, &simulated);
 	if (trial.state.threaded)
 		smi_trial_warn(&trial, "Other threads ran beside it. The counts are those of the "
-				       "calling thread alone.");
+				       "calling thread alone, and may vary.");
 	if (trial.entry.threads > 1)
 		smi_trial_warn(&trial,
 			       "Its threads take turns on one simulated core, so its counts "

@@ -31,8 +31,18 @@ struct smi_simulated {
 	double counts[SMI_CALLGRIND_EVENTS];
 };
 
+/* main.c. How often smi_bench_main() has been called, which tells the phase. */
+extern unsigned smi_main_calls;
+
 /* callgrind.c, in the server. dumps is the file to which Callgrind writes. */
 struct smi_simulated smi_simulate_case(struct smi_trial *trial, int dumps);
+
+/*
+ * heap.c. What malloc costs depends on the free blocks that earlier code has left. This takes them
+ * all, and starts the rest of the heap at a fixed place in the cache. The second gives them back.
+ */
+void *smi_heap_level(void);
+void smi_heap_release(void *plugs);
 
 /*
  * simulate.c. Simulates this program's benchmarks into the result of an open run, and sets the

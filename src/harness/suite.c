@@ -14,6 +14,8 @@
 #define MIN_ROUND_NS 100000
 #define VISITS 16     /* how many visits fill it */
 #define MIN_VISITS 10 /* the visits before an interval is trusted */
+#define PROBES 4      /* how many probes would fill it */
+#define BURSTS_IN_VISIT 16
 #define SET_UP_COST 4 /* a visit measures for at least this many times its set-up */
 #define OVERTIME                                                                                   \
 	10 /* how many time budgets may go into SMI_MIN_ROUNDS rounds, or into rare bursts */
@@ -38,6 +40,10 @@ static uint64_t slice_ns(const struct smi_trial *trial)
 	uint64_t left = budget > trial->state.spent_ns ? budget - trial->state.spent_ns : 0;
 	uint64_t fewest = SMI_MIN_ROUNDS * trial->state.period_ns * trial->state.lane_count;
 
+	if (trial->long_slice_ns)
+		return trial->long_slice_ns;
+	if (trial->state.visits == 1)
+		slice = smi_trial_probe_ns(trial, budget / PROBES, budget);
 	if (!trial->state.visits || trial->state.set_up_ns * SET_UP_COST <= slice)
 		return slice;
 	if (left < fewest)
@@ -46,12 +52,24 @@ static uint64_t slice_ns(const struct smi_trial *trial)
 							   : left;
 }
 
+/* Short visits have too few bursts if each call starts afresh, so their rounds are dropped. */
+static bool lengthen_visits(struct smi_trial *trial, struct smi_bursts bursts)
+{
+	uint64_t wanted = BURSTS_IN_VISIT * smi_trial_burst_gap_ns(trial, bursts);
+
+	if (!bursts.matter || trial->long_slice_ns || trial->state.is_fixed ||
+	    trial->state.period_ns > budget_of(trial) / VISITS)
+		return false;
+	trial->long_slice_ns = smi_least(wanted + budget_of(trial) / VISITS, 2 * budget_of(trial));
+	smi_trial_restart(trial, trial->state.iterations);
+	return true;
+}
+
 /* Why the trial should stop, or NULL. */
-static const char *stop_reason(struct smi_trial *trial)
+static const char *stop_reason(struct smi_trial *trial, struct smi_bursts bursts)
 {
 	const struct smi_bench_spec *spec = &trial->source->family->spec;
 	const struct smi_trial_state *state = &trial->state;
-	struct smi_bursts bursts = smi_trial_bursts(trial);
 	struct smi_column wall = smi_column_take(trial, SMI_WALL, 0, bursts.matter);
 	struct smi_estimate time = smi_column_estimate(&wall);
 	uint64_t budget = budget_of(trial);
@@ -83,6 +101,18 @@ static double share_done(const struct smi_trial *trial)
 			      : fmin((double)trial->state.spent_ns / (double)budget_of(trial), 1);
 }
 
+static void take_turn(struct smi_trial *trial)
+{
+	struct smi_bursts bursts;
+
+	smi_trial_visit(trial, slice_ns(trial));
+	if (trial->entry.error)
+		return;
+	bursts = smi_trial_bursts(trial);
+	if (!lengthen_visits(trial, bursts))
+		trial->entry.stop = stop_reason(trial, bursts);
+}
+
 static void take_turns(struct smi_run *run, struct smi_trial *trials)
 {
 	double done = 0;
@@ -94,9 +124,7 @@ static void take_turns(struct smi_run *run, struct smi_trial *trials)
 				continue;
 			smi_run_progress(run, trial->entry.name, done / (double)run->case_count);
 			done -= share_done(trial);
-			smi_trial_visit(trial, slice_ns(trial));
-			if (!trial->entry.error)
-				trial->entry.stop = stop_reason(trial);
+			take_turn(trial);
 			done += share_done(trial);
 			more = true;
 		}

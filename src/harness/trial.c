@@ -36,7 +36,7 @@ struct course {
 	struct smi_trial *trial;
 	enum phase phase;
 	uint64_t slice_ns, start_ns, end_ns;
-	uint64_t warm_iterations, rounds_left;
+	uint64_t warm_iterations, rounds_left, announced;
 	size_t lane;
 
 	/* While sizing: the rounds so far at this size, and the fastest of them. */
@@ -123,8 +123,8 @@ static uint64_t plan(struct course *course)
 	const struct smi_trial_state *state = &trial->state;
 	uint64_t turns = 1 + course->slice_ns / (state->period_ns * state->lane_count + 1), total;
 
+	course->lane = trial->rounds[SMI_BODY].count % state->lane_count;
 	if (state->is_fixed) {
-		course->lane = trial->rounds[SMI_BODY].count % state->lane_count;
 		course->rounds_left = 1;
 		return state->iterations;
 	}
@@ -219,7 +219,12 @@ static struct smi_order direct(void *context, const struct smi_round *done)
 		finish_sizing(course);
 		plan(course);
 	} else if (course->phase == WARMING && !done && course->warm_iterations) {
-		return (struct smi_order){ course->warm_iterations, trial->state.lanes->batches };
+		return (struct smi_order){ course->warm_iterations,
+					   trial->state.lanes[course->lane].batches };
+	} else if (course->phase == WARMING && done && course->announced &&
+		   done->iterations >= course->announced) {
+		/* The loop has run the whole call as one batch. */
+		measure(course, *done);
 	} else if (course->phase == MEASURING && !measure(course, *done) &&
 		   !trial->source->family->is_spec) {
 		return (struct smi_order){ 0 };
@@ -296,7 +301,7 @@ static bool call(struct course *course, smi_director *director, uint64_t announc
 
 	visit.direct = director;
 	visit.context = course;
-	visit.announced = announced;
+	visit.announced = course->announced = announced;
 	smi_run_pin(trial->run, !state->threaded && (state->lane_count || visit.threads > 1));
 	smi_visit_run(&visit);
 	inside = course->end_ns - course->start_ns;

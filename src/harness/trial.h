@@ -52,6 +52,7 @@ struct smi_trial {
 	struct smi_remote *remote; /* the process that has the case; or NULL for this one */
 	struct selfmon_result_benchmark entry;
 	bool cold;
+	uint64_t long_slice_ns; /* of each visit of a suite, once it has shown bursts */
 	struct smi_trial_state state;
 	struct smi_rounds rounds[SMI_ROUND_KINDS];
 };

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Benchmarks in JSON. Beside selfmon's own keys are those that Google Benchmark's tools read. */
 #include <math.h>
-#include <time.h>
 
 #include "base/average.h"
 #include "write/json_result.h"
@@ -81,15 +80,21 @@ static void write_run(struct smi_writer *writer, const struct selfmon_result_ben
 }
 
 /* A user's counter is also a key of the row, as long as the row has no other use for its name. */
-static bool is_free_key(const char *name)
+static bool is_free_key(const struct selfmon_result_benchmark *benchmark, const char *name)
 {
-	static const char *const taken[] = {
-		"run_name",         "run_type",         "real_time",
-		"cpu_time",         "repetition_index", "events",
-		"metrics",          "figures",          "counters",
-		"bytes_per_second", "items_per_second", "aggregate_name",
-		"aggregate_unit",   "family_index",     "per_family_instance_index"
-	};
+	static const char *const taken[] = { "run_name",
+					     "run_type",
+					     "real_time",
+					     "cpu_time",
+					     "repetition_index",
+					     "events",
+					     "metrics",
+					     "figures",
+					     "counters",
+					     "aggregate_name",
+					     "aggregate_unit",
+					     "family_index",
+					     "per_family_instance_index" };
 
 	for (const struct smi_field *field = smi_benchmark_schema.fields; field->key; field++)
 		if (smi_same_text(name, field->key))
@@ -97,7 +102,8 @@ static bool is_free_key(const char *name)
 	for (size_t i = 0; i < SMI_LENGTH(taken); i++)
 		if (smi_same_text(name, taken[i]))
 			return false;
-	return true;
+	return !(benchmark->bytes > 0 && smi_same_text(name, "bytes_per_second")) &&
+	       !(benchmark->items > 0 && smi_same_text(name, "items_per_second"));
 }
 
 static void write_rates(struct smi_writer *writer, const struct selfmon_result_benchmark *benchmark)
@@ -110,7 +116,7 @@ static void write_rates(struct smi_writer *writer, const struct selfmon_result_b
 	if (!isnan(items))
 		smi_json_derived(writer, "items_per_second", items);
 	for (size_t i = 0; i < benchmark->counter_count; i++)
-		if (is_free_key(benchmark->counters[i].name))
+		if (is_free_key(benchmark, benchmark->counters[i].name))
 			smi_json_number(writer, smi_or_empty(benchmark->counters[i].name),
 					benchmark->counters[i].value);
 }
@@ -253,37 +259,33 @@ static void write_benchmarks(struct smi_writer *writer, const char *key, bool fa
 	struct row row = { 0 };
 
 	smi_json_begin_list(writer, key);
-	for (size_t i = 0; i < writer->result->benchmark_count; i++, row.instance++) {
+	for (size_t i = 0; i < writer->result->benchmark_count; i++) {
 		const struct selfmon_result_benchmark *next = &writer->result->benchmarks[i];
 
-		if (i && !smi_same_text(next->family, row.benchmark.family))
+		if ((next->error || !next->series) != failed)
+			continue;
+		if (row.instance && !smi_same_text(next->family, row.benchmark.family))
 			row = (struct row){ .family = row.family + 1 };
 		row.benchmark = *next;
 		row.benchmark.time_unit = unit_of(next);
 		row.benchmark.repetitions += !next->repetitions;
-		if ((next->error || !next->series) == failed)
-			write_benchmark(writer, &row, failed);
+		write_benchmark(writer, &row, failed);
+		row.instance++;
 	}
 	smi_json_end_array(writer);
 }
 
 static void write_context(struct smi_writer *writer, const struct selfmon_result_process *process)
 {
-	static const char *const keys[] = { "date", "host_name", "executable", "num_cpus" };
+	static const char *const keys[] = { "host_name", "executable", "num_cpus" };
 	const struct selfmon_result *result = writer->result;
-	time_t start = (time_t)(process->start_ns / 1000000000);
 	struct smi_index seen = { 0 };
 	size_t count = 0;
-	char date[32] = "";
-	struct tm parts;
 
-	if (gmtime_r(&start, &parts))
-		strftime(date, sizeof(date), "%FT%T+00:00", &parts);
-	smi_json_text(writer, keys[0], date);
-	smi_json_text(writer, keys[1], process->host);
-	smi_json_text(writer, keys[2], process->command);
+	smi_json_text(writer, keys[0], process->host);
+	smi_json_text(writer, keys[1], process->command);
 	if (process->cpus)
-		smi_json_count(writer, keys[3], process->cpus);
+		smi_json_count(writer, keys[2], process->cpus);
 	for (; count < SMI_LENGTH(keys); count++)
 		smi_index_place(&seen, 0, keys[count], count);
 	for (size_t i = 0; i < result->fact_count; i++, count++)

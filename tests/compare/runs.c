@@ -260,6 +260,13 @@ TEST(the_total_of_a_region_decides_whatever_its_median_does)
 	assert_int_equal(verdict("r1", "p99", NULL), SELFMON_SAME);
 }
 
+TEST(a_tenfold_total_that_three_calls_hold_is_a_regression)
+{
+	run_of(CALLS(1000, 100), CALLS(3, 2 * MS), 100);
+	run_of(CALLS(1000, 100), CALLS(3, 20 * MS), 100);
+	assert_int_equal(verdict("r1", "wall-time", NULL), SELFMON_WORSE);
+}
+
 TEST(more_calls_are_a_regression_unless_the_means_are_to_decide)
 {
 	run_of(CALLS(1000, 10000), NO_CALLS, 100);

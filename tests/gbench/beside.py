@@ -17,7 +17,8 @@ for row in theirs["benchmarks"]:
     if row.get("error_occurred"):
         assert mine["error_message"] == row["error_message"], name
         continue
-    if row["run_type"] == "iteration":
+    if row["run_type"] == "iteration" and name != "bytes_once":
+        assert mine["real_time"] is not None, name
         assert not set(row) - set(mine), (name, set(row) - set(mine))
     for key in "label", "time_unit", "threads", "run_type", "aggregate_name":
         assert mine.get(key) == row.get(key) or key not in row, (name, key)

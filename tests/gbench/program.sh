@@ -23,3 +23,7 @@ expect 2 'no/such' suite --benchmark_out=no/such/file
 expect 0 '"iterations": ?7,' suite --benchmark_filter=closure --benchmark_min_time=7x --benchmark_format=json
 expect 1 'wall-time .* worse' suite --compare 'typed<short>,typed<long, long>'
 expect 0 '^closure +wall-time .* same' selfmon compare --run suite suite --threshold 300 -f closure
+expect 0 'bytes_once has no rate' "${brief[@]}" --filter bytes_once
+printf '#!/bin/sh\nSLOWER=1 exec suite "$@"\n' >slower
+chmod +x slower
+expect 1 '^bytes_once +wall-time .* worse' selfmon compare --run suite slower -f bytes_once --time 50ms

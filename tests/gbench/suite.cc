@@ -56,6 +56,25 @@ void batched(State &state)
 }
 BENCHMARK(batched)->Arg(1)->Arg(7)->Arg(100000);
 
+void whole(State &state)
+{
+	while (state.KeepRunningBatch(state.max_iterations))
+		work(10 * state.max_iterations);
+	benchmark::DoNotOptimize(std::pair<const int, int>(1, 2));
+}
+BENCHMARK(whole);
+
+// It forgets to multiply by the iterations.
+void bytes_once(State &state)
+{
+	const int steps = std::getenv("SLOWER") ? 400 : 100;
+
+	for (auto _ : state)
+		work(steps + state.iterations());
+	state.SetBytesProcessed(4096);
+}
+BENCHMARK(bytes_once);
+
 void listed(State &state)
 {
 	for (auto _ : state)

@@ -85,6 +85,8 @@ expect 0 '^work/100 +wall-time .* better' "${builds[@]}" slower plain -- --filte
 expect 1 'a<b, c> failed: as asked' "${builds[@]}" plain failing --threshold 900
 expect 1 'a<b, c> failed: the program died of signal 9' "${builds[@]}" plain crashing --threshold 900
 has '^1 regression'
+expect 1 '^work/100 .* worse' env TWICE=1 "${builds[@]}" plain slower -- -f '^work/100$'
+has '^a<b, c> +wall-time'
 expect 2 'no benchmark can be compared' "${builds[@]}" plain plain -f broken
 expect 2 'in common that the filter matches' "${builds[@]}" plain plain -f nothing
 expect 2 'true exited with status 0 without offering' "${builds[@]}" plain true

@@ -37,10 +37,13 @@ assert old["walk"]["L1-dcache-load-misses"][1] == 0, old
 assert 1000 <= columns["walk"]["L1-dcache-load-misses"][1] <= 1001, columns
 assert old["stack/16384"]["cache-misses"][1] == 0 and old["stack/33554432"]["cache-misses"][1] > 500000, old
 END
+./program --simulate -f allocating --json alone.json >/dev/null
+expect 1 '^allocating +instructions .* \+0.00% to \+0.00% +same' selfmon compare alone.json old.json -m instructions
 expect 0 '^hundred +instructions .* same' selfmon compare old.json a-much-longer-name.json
 expect 1 'L1-dcache-load-misses .* worse +counts as a regression' selfmon compare old.json columns.json
 has '^walk +instructions .* same'
 expect 1 '^hundred -> paused +instructions .*\+1.00% .* worse' ./program --simulate --compare hundred,paused
 if [[ -e $SELFMON_TEST_BUILDDIR/tests/gbench/suite ]]; then
-	expect 0 '^batched/100000 ' "$SELFMON_TEST_BUILDDIR/tests/gbench/suite" --simulate --benchmark_filter='batched|paused'
+	expect 0 '^batched/100000 ' "$SELFMON_TEST_BUILDDIR/tests/gbench/suite" --simulate --benchmark_filter='batched|paused|^whole'
+	has '^whole +#[1-9]'
 fi

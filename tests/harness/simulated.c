@@ -56,4 +56,27 @@ SELFMON_BENCH_WITH(stack, b, SELFMON_WORKING_SETS)
 	free((void *)heap);
 }
 
+/* The first leaves holes in the heap, which must not change what the second costs. */
+SELFMON_BENCH(littering, b)
+{
+	static void *blocks[2000];
+
+	for (size_t i = 0; i < 2000; i++)
+		blocks[i] = malloc(100 + i);
+	for (size_t i = 0; i < 2000; i += 2)
+		free(blocks[i]);
+	SELFMON_LOOP(b)
+		SELFMON_KEEP(blocks);
+}
+
+SELFMON_BENCH(allocating, b)
+{
+	SELFMON_LOOP(b) {
+		void *block = malloc(2000);
+
+		SELFMON_KEEP(block);
+		free(block);
+	}
+}
+
 SELFMON_BENCH_MAIN()

@@ -68,6 +68,9 @@ static int run_regions(void)
 
 int main(int argc, char **argv)
 {
+	/* A first phase, which leaves the slower benchmarks to the second. */
+	if (getenv("TWICE") && selfmon_bench_main(2, (char *[]){ *argv, (char *)"-fa<b", NULL }))
+		return 2;
 	return argc == 2 && !strcmp(argv[1], "--regions") ? run_regions()
 							  : selfmon_bench_main(argc, argv);
 }

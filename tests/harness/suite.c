@@ -171,6 +171,21 @@ SELFMON_BENCH_WITH(uneven, b, SELFMON_ARGUMENTS(1000, 's'), SELFMON_ARGUMENTS(10
 	}
 }
 
+/* A call has to last 25 ms before it meets the first flush. */
+SELFMON_BENCH(afresh, b)
+{
+	unsigned count = 0;
+
+	SELFMON_LOOP(b)
+		spend(++count % 1000 ? 25000 : 200025000);
+}
+
+TEST(a_body_that_starts_afresh_in_each_call_shows_its_rare_cost)
+{
+	ONLY(afresh);
+	assert_between(run_scripted(OPTS(TIME_ONLY))->benchmarks->series->median, 200000, 250000);
+}
+
 TEST(its_own_sleeps_and_rare_slow_iterations_are_its_cost_and_preemption_is_not)
 {
 	const struct selfmon_result_benchmark *done;

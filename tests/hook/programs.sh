@@ -62,6 +62,11 @@ if /usr/bin/python3 turns.py >alone; then
 	has 'its module copies stacks' errors
 fi
 
+if gcc -O1 -fsanitize=address loops.c -o sanitized && ./sanitized; then
+	selfmon run -o out.json -f sum@sanitized -- ./sanitized
+	expect_calls out.json sum=2
+fi
+
 if "${cc[@]}" -static loops.c -o static; then
 	! selfmon run -f main -- ./static 2>errors || fail "a static program was run"
 	has 'is linked statically' errors

@@ -100,10 +100,22 @@ static int find_object(char *path)
 	return smi_fail(errno, "-f needs %s: %m", wanted);
 }
 
+static int append_to(const char *variable, const char *item)
+{
+	const char *others = smi_or_empty(getenv(variable));
+	char *list;
+	int error;
+
+	if (asprintf(&list, "%s%s%s", others, *others ? ":" : "", item) < 0)
+		return smi_no_memory();
+	error = setenv(variable, list, 1) ? smi_no_memory() : 0;
+	free(list);
+	return error;
+}
+
 int cli_functions_preload(const struct cli_functions *functions, const char *command)
 {
-	const char *others = smi_or_empty(getenv("LD_PRELOAD"));
-	char path[PATH_MAX], *list;
+	char path[PATH_MAX];
 	int error;
 
 	if (!functions->patterns.count)
@@ -116,9 +128,8 @@ int cli_functions_preload(const struct cli_functions *functions, const char *com
 	if (strpbrk(path, " :"))
 		return smi_fail(EINVAL, "-f cannot preload %s, as that has a space or a colon",
 				path);
-	if (asprintf(&list, "%s%s%s", others, *others ? ":" : "", path) < 0)
-		return smi_no_memory();
-	error = setenv("LD_PRELOAD", list, 1) ? smi_no_memory() : 0;
-	free(list);
-	return error;
+	error = append_to("LD_PRELOAD", path);
+	/* GCC's sanitizer wants to be loaded first, lest malloc be replaced. The object exports
+	 * nothing. */
+	return error ? error : append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
 }

@@ -62,9 +62,8 @@ template <class T> inline BENCHMARK_ALWAYS_INLINE void DoNotOptimize(const T &va
 
 /* A variable counts as changed too. */
 template <class T, class Plain = typename std::remove_reference<T>::type,
-	  class = typename std::enable_if<
-		  !std::is_const<typename std::remove_all_extents<Plain>::type>::value &&
-		  !std::is_function<Plain>::value>::type>
+	  class = typename std::enable_if<std::is_move_assignable<
+		  typename std::remove_all_extents<Plain>::type>::value>::type>
 inline BENCHMARK_ALWAYS_INLINE void DoNotOptimize(T &&value)
 {
 	SELFMON_HIDE(value);
@@ -177,7 +176,7 @@ class State
 	}
 	IterationCount iterations() const
 	{
-		return is_ranged_ ? max_iterations : begun_ - left_;
+		return is_ranged_ && !is_over_ ? 0 : begun_ - left_;
 	}
 
 	void PauseTiming();

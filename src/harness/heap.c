@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT */
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "harness/simulate.h"
+
+#ifdef __GLIBC__
+enum {
+	SMALLEST_BLOCK = 32, /* with its header of 8 bytes */
+	/* A thread's cache has up to 16 blocks of each size, which mallinfo() takes for used. */
+	CACHED_BLOCKS = 16,
+	LARGEST_CACHED = 1040,
+	LARGEST_UNMAPPED = 32 << 20
+};
+
+static size_t spare_bytes(void)
+{
+#if __GLIBC_PREREQ(2, 33)
+	struct mallinfo2 heap = mallinfo2();
+#else
+	struct mallinfo heap = mallinfo();
+#endif
+
+	return (size_t)(heap.fordblks - heap.keepcost);
+}
+
+static void plug(void ***plugs, size_t block, size_t count)
+{
+	for (void **next; count-- && (next = malloc(block - 8)); *plugs = next)
+		*next = *plugs;
+}
+
+void *smi_heap_level(void)
+{
+	void **plugs = NULL;
+
+	/* Left to itself, glibc raises these as large blocks are freed. */
+	mallopt(M_MMAP_THRESHOLD, LARGEST_UNMAPPED);
+	mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_UNMAPPED);
+	for (size_t spare = spare_bytes(), before = SIZE_MAX; spare < before;
+	     spare = spare_bytes()) {
+		before = spare;
+		plug(&plugs, SMALLEST_BLOCK, spare / SMALLEST_BLOCK);
+		for (size_t block = SMALLEST_BLOCK; block <= LARGEST_CACHED; block += 16)
+			plug(&plugs, block, CACHED_BLOCKS);
+	}
+	plug(&plugs, SMALLEST_BLOCK, 1);
+	plug(&plugs, SMI_SIMULATED_WAY_BYTES + 2048 - (uintptr_t)plugs % SMI_SIMULATED_WAY_BYTES,
+	     1);
+	return plugs;
+}
+#else
+void *smi_heap_level(void)
+{
+	return NULL;
+}
+#endif
+
+void smi_heap_release(void *plugs)
+{
+	while (plugs) {
+		void *next = *(void **)plugs;
+
+		free(plugs);
+		plugs = next;
+	}
+}
