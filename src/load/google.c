@@ -41,10 +41,10 @@ bool smi_is_google(const json_t *root)
 	       json_is_array(json_object_get(root, "benchmarks"));
 }
 
-bool smi_google_mend(char *text, size_t size)
+void smi_google_mend(char *text, size_t size)
 {
 	static const char *const words[] = { "NaN", "Infinity", "-NaN", "-Infinity" };
-	bool quoted = false, mended = false;
+	bool quoted = false;
 
 	for (size_t at = 0; at < size; at++) {
 		quoted ^= text[at] == '"';
@@ -57,10 +57,8 @@ bool smi_google_mend(char *text, size_t size)
 			memset(text + at, ' ', length);
 			text[at] = '[';
 			text[at + 1] = ']';
-			mended = true;
 		}
 	}
-	return mended;
 }
 
 static struct selfmon_result_benchmark *find(struct google *google, const char *name)
@@ -118,8 +116,9 @@ static int add_round(struct google *google, struct selfmon_result_benchmark *ben
 }
 
 /* Of the aggregates only the median is used, and only where the repetitions were left out. */
-static int read_row(struct google *google, const json_t *row)
+static int read_row(const json_t *row, void *context)
 {
+	struct google *google = context;
 	bool is_aggregate = !strcmp(text_of(row, "run_type"), "aggregate");
 	const char *name = text_of(row, is_aggregate ? "run_name" : "name");
 	struct selfmon_result_benchmark *benchmark;
@@ -181,14 +180,11 @@ static void read_context(struct google *google, const json_t *context)
 
 int smi_read_google(struct selfmon_result *result, const json_t *root)
 {
-	const json_t *rows = json_object_get(root, "benchmarks");
 	struct google google = { .result = result };
-	int error = 0;
+	int error;
 
 	read_context(&google, json_object_get(root, "context"));
-	for (size_t i = 0; !error && i < json_array_size(rows); i++)
-		if ((error = read_row(&google, json_array_get(rows, i))))
-			smi_read_within(error, "benchmarks", i);
+	error = smi_visit_rows(root, "benchmarks", false, read_row, &google);
 	for (size_t i = 0; !error && i < result->benchmark_count * EVENTS; i++)
 		summarize(result, &result->benchmarks[i / EVENTS].series[i % EVENTS]);
 	smi_index_free(&google.names);

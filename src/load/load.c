@@ -4,13 +4,18 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <selfmon/report.h>
 
+#include "base/array.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "load/read.h"
+
+enum {
+	CHUNK_BYTES = 64 << 10
+};
 
 static int check_event(struct smi_reader *reader, const json_t *object, void *record)
 {
@@ -32,24 +37,20 @@ static int check_event(struct smi_reader *reader, const json_t *object, void *re
  * A file may have only the few keys that docs/formats.md promises. Its events are then taken from
  * its regions.
  */
-static int gather_events(struct selfmon_result *result, const json_t *root)
+static int gather_events(const json_t *region, void *result)
 {
-	json_t *region, *measure;
 	const char *name;
-	size_t i;
+	json_t *measure;
 
-	json_array_foreach(json_object_get(root, "regions"), i, region) {
-		json_object_foreach(json_object_get(region, "events"), name, measure) {
-			bool time = !strcmp(name, SELFMON_WALL_TIME) || strstr(name, "-clock");
-			struct selfmon_result_event event = { .name = name,
-							      .unit = time ? "ns" : "" };
-			int error = selfmon_result_find_event(result, name) < 0
-					    ? selfmon_result_add_event(result, &event)
-					    : 0;
+	json_object_foreach(json_object_get(region, "events"), name, measure) {
+		bool time = !strcmp(name, SELFMON_WALL_TIME) || strstr(name, "-clock");
+		struct selfmon_result_event event = { .name = name, .unit = time ? "ns" : "" };
+		int error = selfmon_result_find_event(result, name) < 0
+				    ? selfmon_result_add_event(result, &event)
+				    : 0;
 
-			if (error)
-				return error;
-		}
+		if (error)
+			return error;
 	}
 	return 0;
 }
@@ -72,30 +73,22 @@ static void derive_self(struct selfmon_result *result)
 	}
 }
 
-static int read_notes(struct selfmon_result *result, const json_t *root)
+static int read_note(const json_t *text, void *context)
 {
-	json_t *notes, *text;
-	int error = smi_read_array(root, "notes", &notes);
-	size_t i;
+	struct selfmon_result *result = context;
+	const char **note = SELFMON_RESULT_APPEND(result, result->notes, result->note_count);
 
-	json_array_foreach(notes, i, text) {
-		const char **note =
-			SELFMON_RESULT_APPEND(result, result->notes, result->note_count);
-
-		if (!note)
-			return -ENOMEM;
-		if (!json_is_string(text))
-			return smi_read_fail("notes", "a list of strings");
-		*note = selfmon_result_copy(result, json_string_value(text));
-	}
-	return error;
+	if (!note)
+		return -ENOMEM;
+	*note = selfmon_result_copy(result, json_string_value(text));
+	return json_is_string(text) ? 0 : smi_read_fail("notes", "a list of strings");
 }
 
 static int read_root(struct smi_reader *reader, const json_t *root)
 {
 	struct selfmon_result *result = reader->result;
 	bool bare = !json_object_get(root, "events");
-	int error = bare ? gather_events(result, root)
+	int error = bare ? smi_visit_rows(root, "regions", false, gather_events, result)
 			 : smi_read_list(reader, root, "events", &smi_event_schema, check_event,
 					 &result->events, &result->event_count);
 
@@ -103,7 +96,7 @@ static int read_root(struct smi_reader *reader, const json_t *root)
 		error = smi_read_list(reader, root, "facts", &smi_fact_schema, NULL, &result->facts,
 				      &result->fact_count);
 	if (!error)
-		error = read_notes(result, root);
+		error = smi_visit_rows(root, "notes", false, read_note, result);
 	if (!error)
 		error = smi_read_list(reader, root, "unmatched", &smi_tally_schema, NULL,
 				      &result->unmatched, &result->unmatched_count);
@@ -137,61 +130,41 @@ static int check_format(const json_t *root)
 	return 0;
 }
 
-static int too_large(void)
-{
-	return smi_fail(EFBIG, "it is larger than the limit of %u MiB",
-			SELFMON_REPORT_MAX_BYTES >> 20);
-}
-
-static json_t *parse_mended(const char *text, size_t size)
+static int read_google(struct selfmon_result *result, const char *text, size_t size)
 {
 	char *copy = malloc(size);
-	json_t *root = NULL;
+	json_t *root;
+	int error;
 
-	if (copy && smi_google_mend(memcpy(copy, text, size), size))
-		root = json_loadb(copy, size, 0, NULL);
-	free(copy);
-	if (smi_is_google(root))
-		return root;
+	if (!copy)
+		return smi_no_memory();
+	smi_google_mend(memcpy(copy, text, size), size);
+	error = smi_outline(&root, copy, size);
+	if (!error)
+		error = smi_read_google(result, root);
 	json_decref(root);
-	return NULL;
+	free(copy);
+	return error;
 }
 
-static int parse_json(json_t **root, const char *text, size_t size)
+static int read_text(struct smi_reader *reader, const char *text, size_t size)
 {
-	size_t start = 0;
-	json_error_t why;
+	json_t *root;
+	int error;
 
-	if (size > SELFMON_REPORT_MAX_BYTES)
-		return too_large();
 	if (size >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2)))
 		return smi_fail(EINVAL, "it is in UTF-16; save it as UTF-8");
 	if (size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3)) {
 		text += 3;
 		size -= 3;
 	}
-	while (start < size && text[start] && strchr(" \t\r\n", text[start]))
-		start++;
-	if (start == size)
-		return smi_fail(EINVAL, "it is empty");
-	if (text[start] != '{')
-		return smi_fail(EINVAL, "it is not a selfmon result, which is a JSON object");
-	*root = json_loadb(text, size, JSON_REJECT_DUPLICATES, &why);
-	if (*root || (*root = parse_mended(text, size)))
-		return 0;
-	if (json_error_code(&why) == json_error_out_of_memory)
-		return smi_fail(ENOMEM, "%m");
-	/*
-	 * The cut may fall inside a number, a word or a character, each with an error of its own.
-	 */
-	if (json_error_code(&why) != json_error_end_of_input_expected &&
-	    (size_t)why.position + (json_error_code(&why) == json_error_invalid_utf8 ? 3 : 0) >=
-		    size &&
-	    (text[size - 1] != '}' || json_error_code(&why) == json_error_premature_end_of_input))
-		return smi_fail(EINVAL, "it is truncated: it ends at line %d, inside the JSON",
-				why.line);
-	return smi_fail(EINVAL, "it is not valid JSON: line %d, column %d: %s", why.line,
-			why.column, why.text);
+	error = smi_outline(&root, text, size);
+	if (!error && smi_is_google(root))
+		error = read_google(reader->result, text, size);
+	else if (!error && !(error = check_format(root)))
+		error = read_root(reader, root);
+	json_decref(root);
+	return error;
 }
 
 int smi_clean_error(int error)
@@ -211,21 +184,14 @@ static int fail_in(int error, const char *name)
 	return smi_clean_error(smi_fail_in(error, "cannot read %s", name));
 }
 
-int selfmon_report_parse(struct selfmon_result **out, const char *text, size_t size,
-			 const char *name)
+static int parse(struct selfmon_result **out, const char *text, size_t size, const char *name,
+		 bool sums_only)
 {
-	struct smi_reader reader = { .budget = size / 8 + 4096 };
-	json_t *root = NULL;
-	int error = parse_json(&root, text, size);
+	struct smi_reader reader = { .budget = size / 8 + 4096, .sums_only = sums_only };
+	int error = selfmon_result_new(&reader.result);
 
-	if (!error && !smi_is_google(root))
-		error = check_format(root);
 	if (!error)
-		error = selfmon_result_new(&reader.result);
-	if (!error)
-		error = smi_is_google(root) ? smi_read_google(reader.result, root)
-					    : read_root(&reader, root);
-	json_decref(root);
+		error = read_text(&reader, smi_or_empty(text), size);
 	*out = error ? NULL : reader.result;
 	if (!error)
 		return 0;
@@ -233,52 +199,35 @@ int selfmon_report_parse(struct selfmon_result **out, const char *text, size_t s
 	return fail_in(error, name);
 }
 
-/* The caller frees *text, even after a failure. */
+int selfmon_report_parse(struct selfmon_result **out, const char *text, size_t size,
+			 const char *name)
+{
+	return parse(out, text, size, name, false);
+}
+
+/*
+ * JSON has no zero byte, so a device or a binary file is not read beyond one. The caller frees
+ * *text, even after a failure.
+ */
 static int read_all(int fd, char **text, size_t *size)
 {
-	struct stat file;
-	size_t room = 0;
-
-	if (fstat(fd, &file))
-		return smi_fail(errno, "%m");
-	if (file.st_size > SELFMON_REPORT_MAX_BYTES)
-		return too_large();
-	while (*size <= SELFMON_REPORT_MAX_BYTES) {
+	for (size_t room = 0;;) {
+		char *larger = smi_grow(*text, &room, *size + CHUNK_BYTES, 1);
 		ssize_t more;
 
-		if (*size == room) {
-			char *larger;
-
-			room = room ? 2 * room : (size_t)file.st_size + 4096;
-			if (room > SELFMON_REPORT_MAX_BYTES)
-				room = SELFMON_REPORT_MAX_BYTES + 1;
-			larger = realloc(*text, room);
-			if (!larger)
-				return smi_fail(ENOMEM, "%m");
-			*text = larger;
-		}
-		more = read(fd, *text + *size, room - *size);
-		if (!more)
-			return 0;
-		if (more > 0)
-			*size += (size_t)more;
-		else if (errno != EINTR)
+		if (!larger)
+			return smi_no_memory();
+		*text = larger;
+		more = SMI_RETRY(read(fd, larger + *size, CHUNK_BYTES));
+		if (more < 0)
 			return smi_fail(errno, "%m");
+		*size += (size_t)more;
+		if (!more || memchr(larger + *size - more, 0, (size_t)more))
+			return 0;
 	}
-	return too_large();
 }
 
-/* If this fails, the whole text is parsed again, so that the error has the right line number. */
-static bool parse_skimmed(struct selfmon_result **out, const char *text, size_t size)
-{
-	char *less = size ? malloc(size) : NULL;
-	bool parsed = less && !selfmon_report_parse(out, less, smi_skim(text, size, less), "");
-
-	free(less);
-	return parsed;
-}
-
-static int load(struct selfmon_result **out, const char *path, bool skim)
+static int load(struct selfmon_result **out, const char *path, bool sums_only)
 {
 	bool standard = !strcmp(path, "-");
 	const char *name = standard ? "the standard input" : path;
@@ -290,10 +239,7 @@ static int load(struct selfmon_result **out, const char *path, bool skim)
 	*out = NULL;
 	if (fd >= 0 && !standard)
 		close(fd);
-	if (error)
-		error = fail_in(error, name);
-	else if (!skim || !parse_skimmed(out, text, size))
-		error = selfmon_report_parse(out, text, size, name);
+	error = error ? fail_in(error, name) : parse(out, text, size, name, sums_only);
 	free(text);
 	return error;
 }

@@ -140,7 +140,7 @@ static void add_own_parts(struct smi_sum *sum, struct selfmon_result_process *pr
 }
 
 static void add_process(struct smi_merge *merge, const struct selfmon_result_process *source,
-			const struct selfmon_result *from, const size_t *places)
+			const struct selfmon_result *from, const size_t *places, const char *file)
 {
 	struct selfmon_result *into = merge->sum.into;
 	size_t next = into->process_count;
@@ -153,6 +153,8 @@ static void add_process(struct smi_merge *merge, const struct selfmon_result_pro
 		return;
 	merge->repeated |= !smi_merge_is_new(merge, place, next) && source->pid;
 	smi_schema_copy(into, &smi_process_schema, process, source);
+	if (!*smi_or_empty(process->file) && *file)
+		process->file = selfmon_result_copy(into, file);
 	process->parts = selfmon_result_alloc(into, source->part_count, sizeof(*source->parts));
 	for (size_t i = 0; process->parts && i < source->part_count; i++) {
 		process->parts[i].calls = source->parts[i].calls;
@@ -173,9 +175,9 @@ static void add_regions(struct smi_merge *merge, const struct selfmon_result *fr
 	if (!places)
 		return;
 	if (!from->process_count)
-		add_process(merge, &unknown, from, places);
+		add_process(merge, &unknown, from, places, name);
 	for (size_t i = 0; i < from->process_count; i++)
-		add_process(merge, &from->processes[i], from, places);
+		add_process(merge, &from->processes[i], from, places, name);
 	/* Threads lose their trees, and stay to be counted and to name the tracks of a trace. */
 	for (size_t i = 0; i < from->thread_count; i++) {
 		struct selfmon_result_thread *thread =
@@ -316,9 +318,11 @@ int smi_merge_end(struct smi_merge *merge, int error, struct selfmon_result **ou
 	struct smi_index *indexes[] = { &merge->sum.regions, &merge->processes, &merge->notes,
 					&merge->facts,       &merge->unmatched, &merge->dropped,
 					&merge->benchmarks,  &merge->entries,   &merge->frames,
-					&merge->stacks };
+					&merge->stacks,      &merge->functions };
 	struct selfmon_result *result = merge->sum.into;
 
+	if (!error && result->profile)
+		error = smi_merge_end_listings(merge);
 	for (size_t i = 0; i < SMI_LENGTH(indexes); i++)
 		smi_index_free(indexes[i]);
 	smi_arena_free(&merge->arena);

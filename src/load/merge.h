@@ -9,7 +9,9 @@ struct smi_merge {
 	struct smi_sum sum;
 	/* What the sum has so far. */
 	struct smi_index processes, notes, facts, unmatched, dropped, benchmarks;
-	struct smi_index entries, frames, stacks;
+	struct smi_index entries, frames, stacks, functions;
+	struct smi_listing *listings; /* per function, in the arena below */
+	size_t listing_count;
 	struct smi_arena arena;
 	struct smi_text key; /* in that arena */
 	bool repeated;       /* some process came twice */
@@ -17,7 +19,7 @@ struct smi_merge {
 
 SMI_SHARED int smi_merge_begin(struct smi_merge *merge);
 
-/* name stands for the process if the result describes none. */
+/* name is that of the file, or "". It stands for the process if the result describes none. */
 SMI_SHARED int smi_merge_add(struct smi_merge *merge, const struct selfmon_result *from,
 			     const char *name);
 
@@ -33,5 +35,9 @@ size_t smi_merge_place(struct smi_merge *merge, struct smi_index *index, size_t 
 bool smi_merge_is_new(struct smi_merge *merge, size_t place, size_t next);
 
 int smi_merge_profile(struct smi_merge *merge, const struct selfmon_result_profile *from);
+
+/* These gather the instructions of one profile after another, and then give them to the sum. */
+void smi_merge_listings(struct smi_merge *merge, const struct selfmon_result_profile *from);
+int smi_merge_end_listings(struct smi_merge *merge);
 
 #endif

@@ -89,36 +89,6 @@ static void add_stacks(struct smi_merge *merge, const struct selfmon_result_prof
 	free(scratch);
 }
 
-/* The function may be loaded elsewhere in each process, so instructions match by their offset. */
-static bool same_function(const struct selfmon_result_profile *a,
-			  const struct selfmon_result_profile *b)
-{
-	if (!smi_same_text(a->hot_symbol, b->hot_symbol) ||
-	    !smi_same_text(a->hot_module, b->hot_module) ||
-	    a->instruction_count != b->instruction_count)
-		return false;
-	for (size_t i = 0; i < a->instruction_count; i++)
-		if (a->instructions[i].address - a->instructions->address !=
-		    b->instructions[i].address - b->instructions->address)
-			return false;
-	return true;
-}
-
-static void add_instructions(struct selfmon_result_profile *to,
-			     const struct selfmon_result_profile *from)
-{
-	if (!same_function(to, from)) {
-		to->hot_symbol = to->hot_module = NULL;
-		to->instruction_count = 0;
-	}
-	for (size_t i = 0; i < to->instruction_count; i++) {
-		struct selfmon_result_instruction *instruction = &to->instructions[i];
-
-		instruction->samples = smi_add(instruction->samples, from->instructions[i].samples);
-		instruction->weight = smi_add(instruction->weight, from->instructions[i].weight);
-	}
-}
-
 static int add_totals(struct selfmon_result_profile *to, const struct selfmon_result_profile *from)
 {
 	if (!smi_same_text(to->event, from->event) || to->modes != from->modes)
@@ -142,7 +112,6 @@ static int add_totals(struct selfmon_result_profile *to, const struct selfmon_re
 	to->elapsed_ns = smi_add(to->elapsed_ns, from->elapsed_ns);
 	to->user_ns = smi_add(to->user_ns, from->user_ns);
 	to->system_ns = smi_add(to->system_ns, from->system_ns);
-	add_instructions(to, from);
 	return 0;
 }
 
@@ -157,12 +126,8 @@ static int start_profile(struct selfmon_result *into, const struct selfmon_resul
 	to->entries = NULL;
 	to->frames = NULL;
 	to->stacks = NULL;
-	to->entry_count = to->frame_count = to->stack_count = 0;
-	to->instructions =
-		selfmon_result_alloc(into, from->instruction_count, sizeof(*to->instructions));
-	for (size_t i = 0; to->instructions && i < from->instruction_count; i++)
-		smi_schema_copy(into, &smi_instruction_schema, &to->instructions[i],
-				&from->instructions[i]);
+	to->instructions = NULL;
+	to->entry_count = to->frame_count = to->stack_count = to->instruction_count = 0;
 	return smi_result_check(into);
 }
 
@@ -176,5 +141,6 @@ int smi_merge_profile(struct smi_merge *merge, const struct selfmon_result_profi
 	for (size_t i = 0; i < from->entry_count; i++)
 		add_entry(merge, &from->entries[i]);
 	add_stacks(merge, from);
+	smi_merge_listings(merge, from);
 	return 0;
 }

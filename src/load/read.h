@@ -3,8 +3,7 @@
 #ifndef SMI_READ_H
 #define SMI_READ_H
 
-#include <jansson.h>
-
+#include "load/outline.h"
 #include "result/result.h"
 
 struct smi_reader {
@@ -14,21 +13,16 @@ struct smi_reader {
 	 * memory
 	 */
 	size_t budget;
+	bool sums_only; /* the trees of threads are left out */
 };
 
 /* Says that the value of a key is not what it should be. */
 int smi_read_fail(const char *key, const char *wanted);
 
-/* Puts `key[index]: ` before the last error, and returns error. */
-int smi_read_within(int error, const char *key, size_t index);
-
 bool smi_read_count(const json_t *value, uint64_t *count);
 bool smi_read_real(const json_t *value, double *real);
 int smi_read_fields(struct smi_reader *reader, const json_t *object,
 		    const struct smi_schema *schema, void *record);
-
-/* Stores the array under a key, or NULL if the key is absent. */
-int smi_read_array(const json_t *object, const char *key, json_t **array);
 
 typedef int smi_read_more(struct smi_reader *reader, const json_t *object, void *record);
 
@@ -47,10 +41,7 @@ int smi_read_events(struct smi_reader *reader, const json_t *object,
 		    const struct smi_schema *schema, size_t status_offset, smi_read_more *more,
 		    void *records);
 
-/* Copies JSON without the members that a merge does not use. Returns the new size. */
-size_t smi_skim(const char *text, size_t size, char *out);
-
-/* Does what selfmon_report_load() does, but may leave out the trees of threads. */
+/* Does what selfmon_report_load() does, but leaves out the trees of threads. */
 int smi_report_load_sums(struct selfmon_result **out, const char *path);
 
 /* Makes the last error fit for a terminal, as it may quote a file. Returns error. */
@@ -65,9 +56,8 @@ int smi_bands_of_slowest(struct selfmon_result *result, struct selfmon_result_re
 /* google.c */
 bool smi_is_google(const json_t *root);
 int smi_read_google(struct selfmon_result *result, const json_t *root);
-/* It writes NaN and Infinity, which are not JSON. This replaces them, and says if there were any.
- */
-bool smi_google_mend(char *text, size_t size);
+/* It writes NaN and Infinity, which are not JSON. This replaces them. */
+void smi_google_mend(char *text, size_t size);
 
 int smi_read_regions(struct smi_reader *reader, const json_t *root);
 int smi_read_runs(struct smi_reader *reader, const json_t *root);

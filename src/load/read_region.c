@@ -88,30 +88,36 @@ static int read_call(struct smi_reader *reader, const json_t *object, void *reco
 	return error ? error : read_values(reader, object, &call->values);
 }
 
-/* Finds the region of a path. Those on the way that are not listed yet start with no calls. */
-static int follow_path(struct smi_reader *reader, const json_t *path,
-		       struct selfmon_result_tree *tree, struct smi_index *index, size_t *place)
+struct tree_reader {
+	struct smi_reader *reader;
+	struct selfmon_result_tree *tree;
+	struct smi_index index;
+	size_t place; /* where the names so far have led */
+};
+
+/* Regions on the way that are not listed yet start with no calls. */
+static int follow_name(const json_t *name, void *context)
 {
-	static const char wanted[] = "a list of 1 to 1024 names";
-	json_t *name;
-	size_t i;
+	struct tree_reader *own = context;
+	size_t before = own->tree->count;
 
-	if (!json_array_size(path) || json_array_size(path) > SELFMON_RESULT_MAX_DEPTH)
-		return smi_read_fail("path", wanted);
-	*place = SELFMON_NO_PARENT;
-	json_array_foreach(path, i, name) {
-		size_t before = tree->count;
+	if (!json_is_string(name))
+		return smi_fail(EINVAL, "a name was expected");
+	own->place = smi_tree_place(own->reader->result, own->tree, &own->index, own->place,
+				    json_string_value(name));
+	if (own->place == SMI_INDEX_FAILED)
+		return -ENOMEM;
+	return own->tree->count > before ? smi_read_spend(own->reader) : 0;
+}
 
-		if (!json_is_string(name))
-			return smi_read_fail("path", wanted);
-		*place = smi_tree_place(reader->result, tree, index, *place,
-					json_string_value(name));
-		if (*place == SMI_INDEX_FAILED)
-			return -ENOMEM;
-		if (tree->count > before && smi_read_spend(reader))
-			return -EINVAL;
-	}
-	return 0;
+static int follow_path(struct tree_reader *own, const json_t *region)
+{
+	size_t depth = smi_row_count(json_object_get(region, "path"));
+
+	if (!depth || depth > SELFMON_RESULT_MAX_DEPTH)
+		return smi_read_fail("path", "a list of 1 to 1024 names");
+	own->place = SELFMON_NO_PARENT;
+	return smi_visit_rows(region, "path", false, follow_name, own);
 }
 
 static int read_skipped(const json_t *object, struct selfmon_result_region *region)
@@ -178,11 +184,13 @@ static int add_namesake(struct smi_reader *reader, const json_t *object,
 	return smi_result_check(result);
 }
 
-static int read_region(struct smi_reader *reader, const json_t *object,
-		       struct selfmon_result_tree *tree, struct smi_index *index)
+static int read_region(const json_t *object, void *context)
 {
-	size_t place = 0;
-	int error = follow_path(reader, json_object_get(object, "path"), tree, index, &place);
+	struct tree_reader *own = context;
+	struct selfmon_result_tree *tree = own->tree;
+	struct smi_reader *reader = own->reader;
+	int error = follow_path(own, object);
+	size_t place = own->place;
 
 	if (error)
 		return error;
@@ -196,16 +204,10 @@ static int read_region(struct smi_reader *reader, const json_t *object,
 static int read_tree(struct smi_reader *reader, const json_t *object,
 		     struct selfmon_result_tree *tree)
 {
-	struct smi_index index = { 0 };
-	json_t *list;
-	int error = smi_read_array(object, "regions", &list);
+	struct tree_reader own = { .reader = reader, .tree = tree };
+	int error = smi_visit_rows(object, "regions", true, read_region, &own);
 
-	for (size_t i = 0; !error && i < json_array_size(list); i++) {
-		error = read_region(reader, json_array_get(list, i), tree, &index);
-		if (error)
-			smi_read_within(error, "regions", i);
-	}
-	smi_index_free(&index);
+	smi_index_free(&own.index);
 	return error;
 }
 
@@ -214,7 +216,7 @@ static int read_thread(struct smi_reader *reader, const json_t *object, void *re
 	struct selfmon_result_thread *thread = record;
 	int error = check_process(reader, thread->process);
 
-	if (error)
+	if (error || reader->sums_only)
 		return error;
 	if (!json_is_true(json_object_get(object, "same_as_sum")))
 		return read_tree(reader, object, &thread->tree);
@@ -244,9 +246,9 @@ static int check_parts(const struct selfmon_result *result)
 	for (size_t i = 0; i < result->process_count; i++)
 		for (size_t j = 0; j < result->processes[i].part_count; j++)
 			if (result->processes[i].parts[j].region >= result->tree.count)
-				return smi_read_within(
+				return smi_fail_in(
 					smi_read_fail("region", "an index in \"regions\""),
-					"processes", i);
+					"processes[%zu]", i);
 	return 0;
 }
 

@@ -8,11 +8,10 @@
 static int read_series(struct smi_reader *reader, const json_t *object, void *record)
 {
 	struct selfmon_result_series *series = record;
-	json_t *rounds;
-	int error = smi_read_array(object, "rounds", &rounds);
+	const json_t *rounds = json_object_get(object, "rounds");
 
-	if (error)
-		return error;
+	if (rounds && !json_is_array(rounds))
+		return smi_read_fail("rounds", "a list");
 	series->round_count = json_array_size(rounds);
 	series->rounds = selfmon_result_alloc(reader->result, series->round_count, sizeof(double));
 	if (!series->rounds)

@@ -13,11 +13,6 @@ int smi_read_fail(const char *key, const char *wanted)
 	return smi_fail(EINVAL, "\"%s\" should be %s", key, wanted);
 }
 
-int smi_read_within(int error, const char *key, size_t index)
-{
-	return smi_fail_in(error, "%s[%zu]", key, index);
-}
-
 /* Tools that hold numbers as doubles, such as jq, write large ones back with an exponent. */
 static bool read_integer(const json_t *value, json_int_t least, json_int_t most, json_int_t *out)
 {
@@ -136,37 +131,39 @@ int smi_read_fields(struct smi_reader *reader, const json_t *object,
 	return 0;
 }
 
-int smi_read_array(const json_t *object, const char *key, json_t **array)
+struct list {
+	struct smi_reader *reader;
+	const struct smi_schema *schema;
+	smi_read_more *more;
+	void *array;
+	size_t *count;
+};
+
+static int read_record(const json_t *row, void *context)
 {
-	*array = json_object_get(object, key);
-	return !*array || json_is_array(*array) ? 0 : smi_read_fail(key, "a list");
+	const struct list *list = context;
+	void *record;
+	int error;
+
+	if (json_is_true(json_object_get(row, SMI_DERIVED_KEY)))
+		return 0;
+	record = selfmon_result_append(list->reader->result, list->array, list->count,
+				       list->schema->size);
+	error = record ? smi_read_fields(list->reader, row, list->schema, record) : -ENOMEM;
+	return error || !list->more ? error : list->more(list->reader, row, record);
 }
 
 int smi_read_list(struct smi_reader *reader, const json_t *object, const char *key,
 		  const struct smi_schema *schema, smi_read_more *more, void *array, size_t *count)
 {
-	json_t *list, *element;
-	int error = smi_read_array(object, key, &list);
-	size_t i;
+	size_t rows = smi_row_count(json_object_get(object, key));
+	bool has_long_lists = schema == &smi_process_schema || schema == &smi_thread_schema;
 
-	if (error || !json_array_size(list))
-		return error;
-	if (!smi_arena_reserve(smi_result_arena(reader->result), array, *count,
-			       *count + json_array_size(list), schema->size))
+	if (rows && !smi_arena_reserve(smi_result_arena(reader->result), array, *count,
+				       *count + rows, schema->size))
 		return -ENOMEM;
-	json_array_foreach(list, i, element) {
-		void *record;
-
-		if (json_is_true(json_object_get(element, SMI_DERIVED_KEY)))
-			continue;
-		record = selfmon_result_append(reader->result, array, count, schema->size);
-		error = smi_read_fields(reader, element, schema, record);
-		if (!error && more)
-			error = more(reader, element, record);
-		if (error)
-			return smi_read_within(error, key, i);
-	}
-	return 0;
+	return smi_visit_rows(object, key, has_long_lists, read_record,
+			      &(struct list){ reader, schema, more, array, count });
 }
 
 int smi_read_spend(struct smi_reader *reader)

@@ -7,7 +7,6 @@
 #include <selfmon/report.h>
 
 #include "load/merge.h"
-#include "load/read.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -35,24 +34,12 @@ static void write_all(const struct selfmon_result *result)
 	}
 }
 
-static void skim(const char *text, size_t size, bool valid)
-{
-	struct selfmon_result *result = NULL;
-	char *less = malloc(size + 1);
-
-	if (less && selfmon_report_parse(&result, less, smi_skim(text, size, less), "") && valid)
-		abort();
-	selfmon_result_free(result);
-	free(less);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct selfmon_result *result, *sum;
 	struct smi_merge merge;
 	int error = selfmon_report_parse(&result, (const char *)data, size, "input");
 
-	skim((const char *)data, size, !error);
 	if (error)
 		return 0;
 	write_all(result);

@@ -18,6 +18,13 @@ selfmon report sample.json --json >plain.json
 	sed 's/^/\t  /; s/$/\r/' sample.json
 } | selfmon report - --json | cmp - plain.json
 
+# A file may have any size.
+{
+	head -n 1 sample.json
+	head -c 257M /dev/zero | tr '\0' ' '
+	tail -n +2 sample.json
+} | selfmon report - --json | cmp - plain.json
+
 selfmon report sample.json plain.json -o m.json -o m.csv -o m.prom -o m.html -o m.trace.json \
 	-o m.folded -o m.txt
 grep -q '"path":\["build","hash"\],"calls":400' m.json

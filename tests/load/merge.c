@@ -74,6 +74,8 @@ TEST(merge_shows_imbalance_and_can_be_done_in_stages)
 	assert_ok(merge(&result, "0.json", "12.json", NULL));
 	staged = TEXT_OF(result, JSON);
 	assert_string_equal(staged, at_once);
+	assert_string_equal(result->processes[0].file, test_path("0.json"));
+	assert_string_equal(result->processes[2].file, test_path("2.json"));
 	free(at_once);
 	free(staged);
 	free(table);
@@ -122,6 +124,51 @@ TEST(merge_adds_every_part_and_notes_a_repeated_process)
 	assert_int_equal(result->profile->stack_count, 4);
 	assert_int_equal(result->profile->stacks->weight, 120000);
 	assert_int_equal(result->profile->instructions[1].samples, 90);
+	selfmon_result_free(result);
+}
+
+/* Lists two instructions of each function, whose name is a letter. The second has the samples. */
+static struct selfmon_result *listed(const char *functions, uint64_t base, uint64_t samples)
+{
+	struct selfmon_result *result = fixture_everything();
+	struct selfmon_result_profile *profile = result->profile;
+
+	profile->instructions = NULL;
+	profile->instruction_count = 0;
+	for (size_t i = 0; i < 2 * strlen(functions); i++)
+		*SELFMON_RESULT_APPEND(result, profile->instructions, profile->instruction_count) =
+			(struct selfmon_result_instruction){
+				.address = base + 4 * i,
+				.symbol = selfmon_result_printf(result, "%c", functions[i / 2]),
+				.module = "m",
+				.samples = i % 2 * samples,
+			};
+	return result;
+}
+
+TEST(merge_keeps_the_instructions_of_every_function)
+{
+	struct selfmon_result *result = listed("dcb", 0x9000, 5);
+	const struct selfmon_result_instruction *all;
+
+	result->profile->instructions[1].address++;
+	result->profile->instructions[5].source = "b.c:7";
+	save(result, "1.json");
+	save(listed("abd", 0x1000, 3), "0.json");
+	save(fixture_everything(), "unnamed.json");
+	assert_ok(merge(&result, "0.json", "1.json", NULL));
+	all = result->profile->instructions;
+	assert_int_equal(result->profile->instruction_count, 6);
+	assert_string_equal(result->profile->hot_symbol, "b");
+	assert_true(all[1].samples == 8 && all[1].address == 0x100c);
+	assert_string_equal(all[1].source, "b.c:7");
+	assert_true(!strcmp(all[3].symbol, "c") && all[3].samples == 5);
+	assert_true(!strcmp(all[5].symbol, "a") && all[5].samples == 3);
+	EXPECT(TEXT_OF(result, JSON), "different code for d, so");
+	selfmon_result_free(result);
+	assert_ok(merge(&result, "0.json", "unnamed.json", NULL));
+	assert_string_equal(result->profile->instructions->symbol, "probe");
+	assert_string_equal(result->profile->hot_module, "/usr/bin/join");
 	selfmon_result_free(result);
 }
 

@@ -122,6 +122,15 @@ TEST(read_names_the_file_and_the_cause)
 		{ "{\"format\": 2, \"regions\": 0}", "format 2, newer" },
 		{ "{\"format\": 1,\n oops, \"regions\": []}", "not valid JSON: line 2" },
 		{ "{\"format\": 1, \"regions\": []}{}", "not valid JSON" },
+		{ "{\"format\": 1,\n\"format\": 1}", "line 2, column 8: duplicate" },
+		{ "{\"format\" 1}", "line 1, column 11: ':' expected" },
+		{ "{\"format\":1,\"regions\":[],\n\"notes\":[\"é\" \"b\"]}",
+		  "line 2, column 14: ',' or" },
+		{ "{\"format\":1,\"regions\":[],\"facts\":[{},\n]}", "not valid JSON: line 2" },
+		{ "{\"format\":1,\"facts\":[{\"name\":\"a\",\n{}],\n\"regions\":[]}",
+		  "not valid JSON: line 2" },
+		{ "{\"format\":1,\"regions\":{}}", "\"regions\" should be a list" },
+		{ "{\"format\":1,\"regions\":[{\"path\":[1]}]}", "regions[0]: path[0]: a name" },
 		{ "{\"format\": 1, \"regions\": [{\"path\": []}]}", "regions[0]: \"path\"" },
 		{ REGION("{\"\\u001b\":{\"status\":\"fine\"}}"), "\\x1b: \"status\" should be" },
 		{ REGION("{\"e\":{\"status\":\"exact\"}}"), "\"sum\" is missing" },
@@ -167,38 +176,72 @@ TEST(read_calls_a_file_truncated_wherever_it_is_cut)
 	selfmon_result_free(result);
 }
 
-TEST(read_refuses_a_file_past_the_limit_and_a_missing_one)
+TEST(read_refuses_an_endless_device_and_a_missing_file)
 {
 	struct selfmon_result *result;
 
-	test_write_file("big.json", "{");
-	assert_ok(truncate(test_path("big.json"), SELFMON_REPORT_MAX_BYTES + 1));
-	assert_int_equal(selfmon_report_load(&result, test_path("big.json")), -EFBIG);
-	assert_contains(selfmon_last_error(), "big.json: it is larger than the limit of 256 MiB");
+	assert_int_equal(selfmon_report_load(&result, "/dev/zero"), -EINVAL);
+	assert_contains(selfmon_last_error(), "/dev/zero: it is not a selfmon result");
 	assert_int_equal(selfmon_report_load(&result, test_path("none.json")), -ENOENT);
 	assert_contains(selfmon_last_error(), "none.json: No such file");
 }
 
-TEST(read_skims_only_what_a_merge_does_not_use)
+TEST(read_takes_keys_in_any_order_and_brackets_in_names)
 {
-	static const char whole[] =
-		"{\"format\":1,\"regions\":[{\"path\":[\"\\\\\",\"\\\",\\\"metrics\\\":}\"],\n"
-		"  \"metrics\": {\"a\":[1,\"}\"],\"b\":2},\"events\":{\"e\":{},\"net\":{\"sum\":1,"
-		"\"net\":2,\"p50\":3}}}],\"threads\":[{\"tid\":1,\"regions\":[{},{}]}]}";
-	char less[sizeof(whole)];
+	struct selfmon_result *result = parse(
+		"{\"trace\":[{\"name\":\"]\",\"values\":[7]} , {\"values\":[8]}],"
+		"\"threads\":[{\"regions\":[{\"calls\":2,\"events\":{},\"path\":[\"[\"]}]}],"
+		"\"regions\":[{\"metrics\":{\"a\":[1,\"}\"]},\"calls\":3,\"imbalance\":{},"
+		"\"events\":{\"metrics\":{\"status\":\"exact\",\"sum\":5,\"min\":1,\"max\":2}},"
+		"\"path\":[\"\\\\\",\"\\\",\\\"}]\"]}],\"facts\":[ ],"
+		"\"format\":1,\"events\":[{\"name\":\"metrics\"}]}");
 
-	less[smi_skim(whole, strlen(whole), less)] = '\0';
-	assert_string_equal(
-		less, "{\"format\":1,\"regions\":[{\"path\":[\"\\\\\",\"\\\",\\\"metrics\\\":}\"],"
-		      "\"events\":{\"e\":{},\"net\":{\"sum\":1}}}],\"threads\":[{\"tid\":1}]}");
+	assert_int_equal(result->tree.count, 2);
+	assert_string_equal(result->tree.regions[0].name, "\\");
+	assert_string_equal(result->tree.regions[1].name, "\",\"}]");
+	assert_int_equal(result->tree.regions[1].measures->sum, 5);
+	assert_string_equal(result->threads->tree.regions->name, "[");
+	assert_int_equal(result->trace_count, 2);
+	assert_int_equal(result->trace[1].values[0], 8);
+	selfmon_result_free(result);
 }
 
-TEST(read_skims_the_sentence_of_a_tail_but_none_of_its_events)
-{
-	static const char whole[] = "{\"regions\":[{\"tail\":{\"events\":{\"e\":{},\"p99\": {}},"
-				    "\"explanation\":\"So.\"}}]}";
-	char less[sizeof(whole)];
+static size_t live_blocks, most_blocks;
 
-	less[smi_skim(whole, strlen(whole), less)] = '\0';
-	assert_string_equal(less, "{\"regions\":[{\"tail\":{\"events\":{\"e\":{},\"p99\": {}}}}]}");
+static void *counted_malloc(size_t size)
+{
+	most_blocks = ++live_blocks > most_blocks ? live_blocks : most_blocks;
+	return malloc(size);
+}
+
+static void counted_free(void *block)
+{
+	live_blocks--;
+	free(block);
+}
+
+TEST(read_parses_one_row_at_a_time)
+{
+	struct selfmon_result *result = fixture_everything(), *copy;
+	struct selfmon_result_tree *tree = fixture_thread(result, "many");
+
+	for (size_t i = 0; i < 2000; i++) {
+		struct selfmon_result_call call = *result->trace;
+
+		call.start_ns = i;
+		*SELFMON_RESULT_APPEND(result, result->trace, result->trace_count) = call;
+		fixture_region(result, tree, SELFMON_NO_PARENT,
+			       selfmon_result_printf(result, "%zu", i), 1, 1);
+	}
+	assert_ok(selfmon_result_sum_threads(result));
+	json_set_alloc_funcs(counted_malloc, counted_free);
+	copy = test_reload(result);
+	json_set_alloc_funcs(malloc, free);
+	assert_int_equal(live_blocks, 0);
+	assert_in_range(most_blocks, 1, 1000);
+	assert_int_equal(copy->trace_count, 2002);
+	assert_int_equal(copy->trace[2001].start_ns, 1999);
+	assert_int_equal(copy->threads[2].tree.count, 2000);
+	selfmon_result_free(copy);
+	selfmon_result_free(result);
 }
