@@ -190,6 +190,7 @@ struct smi_recorder {
 
 	struct smi_call *trace_next;
 	size_t trace_left;
+	uint64_t trace_end_ns; /* of the last call that nests */
 	uint64_t dropped[SMI_DROP_KINDS];
 
 	/* Under the lock of the process. */
@@ -479,9 +480,9 @@ void smi_record_quiet(struct smi_recorder *recorder);
 void smi_call_write(struct smi_call *call, const struct smi_node *node, uint64_t start_ns,
 		    const uint64_t *values);
 
-/* trace.c */
+/* trace.c. It may lengthen the wall time among the values. */
 void smi_trace(struct smi_recorder *recorder, const struct smi_node *node, uint64_t start_ns,
-	       const uint64_t *values, bool async);
+	       uint64_t *values, bool async);
 
 /* cost.c */
 void smi_calibrate(struct smi_recorder *recorder);

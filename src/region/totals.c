@@ -144,14 +144,23 @@ static void finish_reading(struct smi_recorder *recorder, uint64_t now_ns)
 	smi_signals_consider(now_ns);
 }
 
-/* Takes a new anchor if the old one is near its horizon, so that the fast path has time left. */
+/*
+ * Takes a new anchor if the old one is near its horizon, so that the fast path has time left. That
+ * can set the time back by a fraction of a microsecond, which a trace has to wait out.
+ */
 static uint64_t read_time(struct smi_clock *clock)
 {
-	uint64_t ticks = smi_arch_ticks();
+	uint64_t age = smi_arch_ticks() - clock->anchor;
+	uint64_t old_ns =
+		smi_ticks_to_ns(clock, clock->anchor + smi_least(age, 2 * clock->horizon));
+	uint64_t now_ns;
 
-	if (ticks - clock->anchor < clock->horizon - clock->horizon / 8)
-		return smi_ticks_to_ns(clock, ticks);
-	return smi_clock_anchor(clock) >> SMI_CLOCK_SHIFT;
+	if (age < clock->horizon - clock->horizon / 8)
+		return old_ns;
+	now_ns = smi_clock_anchor(clock) >> SMI_CLOCK_SHIFT;
+	while (smi_config.trace_calls && now_ns < old_ns)
+		now_ns = smi_ticks_to_ns(clock, smi_arch_ticks());
+	return now_ns;
 }
 
 static bool is_recent(const struct smi_clock *clock, uint64_t ticks)

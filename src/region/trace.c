@@ -42,7 +42,7 @@ static struct smi_call *next_of_last(struct smi_recorders *process)
 }
 
 void smi_trace(struct smi_recorder *recorder, const struct smi_node *node, uint64_t start_ns,
-	       const uint64_t *values, bool async)
+	       uint64_t *values, bool async)
 {
 	struct smi_recorders *process = smi_recorders(false);
 	struct smi_call *call = NULL;
@@ -55,6 +55,12 @@ void smi_trace(struct smi_recorder *recorder, const struct smi_node *node, uint6
 	if (!call) {
 		smi_drop(recorder, SMI_DROP_TRACE);
 		return;
+	}
+	if (!async) {
+		/* Rounding, or a new anchor of the clock, must not end a call before its child. */
+		if (start_ns + values[0] < recorder->trace_end_ns)
+			values[0] = recorder->trace_end_ns - start_ns;
+		recorder->trace_end_ns = start_ns + values[0];
 	}
 	call->async = async;
 	smi_call_write(call, node, start_ns, values);

@@ -7,22 +7,35 @@
 #include "base/array.h"
 #include "base/error.h"
 
+static int check_depth(const struct selfmon_result_tree *tree)
+{
+	struct smi_arena arena = { 0 };
+	uint16_t *depths = smi_arena_alloc(&arena, tree->count, sizeof(*depths));
+	int error = depths ? 0 : -ENOMEM;
+
+	for (size_t i = 0; !error && i < tree->count; i++) {
+		size_t parent = tree->regions[i].parent;
+
+		depths[i] = (uint16_t)(parent < i ? depths[parent] + 1 : 1);
+		if (depths[i] > SELFMON_RESULT_MAX_DEPTH)
+			error = smi_fail(E2BIG, "regions are nested more than %d deep",
+					 SELFMON_RESULT_MAX_DEPTH);
+	}
+	smi_arena_free(&arena);
+	return error;
+}
+
 int smi_tree_check(const struct selfmon_result *result, const struct selfmon_result_tree *tree)
 {
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct selfmon_result_region *region = &tree->regions[i];
-		size_t depth = 0;
 
 		if ((region->parent != SELFMON_NO_PARENT && region->parent >= i) ||
 		    (result->event_count && !region->measures))
 			return smi_fail(EINVAL, "region %zu precedes its parent or has no measures",
 					i);
-		for (size_t at = i; at != SELFMON_NO_PARENT; at = tree->regions[at].parent)
-			if (++depth > SELFMON_RESULT_MAX_DEPTH)
-				return smi_fail(E2BIG, "regions are nested more than %d deep",
-						SELFMON_RESULT_MAX_DEPTH);
 	}
-	return 0;
+	return tree->count > SELFMON_RESULT_MAX_DEPTH ? check_depth(tree) : 0;
 }
 
 int smi_trees_check(const struct selfmon_result *result)
@@ -54,22 +67,30 @@ bool smi_has_teams(const struct selfmon_result *result)
 	return false;
 }
 
-size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
-		     const char *names[SELFMON_RESULT_MAX_DEPTH])
+static size_t last_names(const struct selfmon_result_tree *tree, size_t region, size_t most,
+			 const char **names)
 {
 	size_t depth = 0;
 
-	for (size_t at = region; at != SELFMON_NO_PARENT; at = tree->regions[at].parent)
+	for (size_t at = region; at != SELFMON_NO_PARENT && depth < most;
+	     at = tree->regions[at].parent)
 		depth++;
 	for (size_t left = depth; left--; region = tree->regions[region].parent)
 		names[left] = smi_or_empty(tree->regions[region].name);
 	return depth;
 }
 
-void smi_put_path(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region)
+size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
+		     const char *names[SELFMON_RESULT_MAX_DEPTH])
+{
+	return last_names(tree, region, SELFMON_RESULT_MAX_DEPTH, names);
+}
+
+void smi_put_path_end(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region,
+		      size_t most)
 {
 	const char *names[SELFMON_RESULT_MAX_DEPTH];
-	size_t depth = smi_tree_path(tree, region, names);
+	size_t depth = last_names(tree, region, smi_least(most, SELFMON_RESULT_MAX_DEPTH), names);
 
 	for (size_t i = 0; i < depth; i++) {
 		if (i)
@@ -80,6 +101,11 @@ void smi_put_path(struct smi_text *text, const struct selfmon_result_tree *tree,
 			smi_put_char(text, *at);
 		}
 	}
+}
+
+void smi_put_path(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region)
+{
+	smi_put_path_end(text, tree, region, SELFMON_RESULT_MAX_DEPTH);
 }
 
 struct node {

@@ -29,6 +29,10 @@ size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
 /* Adds the names joined by "/" to a text, with a backslash before any "/" or backslash in them. */
 void smi_put_path(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region);
 
+/* Does the same with only the last names of the path, of which there are at most so many. */
+void smi_put_path_end(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region,
+		      size_t most);
+
 struct smi_tree_row {
 	size_t region, depth;
 };

@@ -6,28 +6,30 @@
 #include "write/writer.h"
 
 #define SMI_MAX_FAMILIES 64
-#define SMI_MAX_LABELS 16
 
 /* The name is "selfmon_" SCOPE "_" NAME, and the strings are constants. */
 struct smi_metric_family {
 	const char *name, *type, *help;
 };
 
-/* Labels are passed by value, so that each level can add its own. An empty one is left out. */
+/*
+ * Labels are passed by value, so that each level can add its own. An empty one is left out. Samples
+ * share the labels that they have in common, and so take far less memory than their text.
+ */
 struct smi_labels {
+	struct smi_writer *writer;
 	const char *scope;
-	size_t count;
-	const char *pairs[SMI_MAX_LABELS][2];
+	const struct smi_label *last;
 };
 
 /* Starts zeroed but for the writer. */
 struct smi_exposition {
 	struct smi_writer *writer;
 	size_t count;
-	struct smi_metric_lines {
+	struct smi_metric_group {
 		const char *scope;
 		const struct smi_metric_family *family;
-		struct smi_text text;
+		struct smi_metric_sample *first, **end;
 	} groups[SMI_MAX_FAMILIES];
 };
 

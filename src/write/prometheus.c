@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What a result is called in Prometheus. Times are in seconds; a value that is missing is NaN. */
+/*
+ * What a result is called in Prometheus. Times are in seconds; a value that is missing is NaN. Only
+ * gauges carry a status, so that a counter stays one series when the status changes.
+ */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -16,7 +19,9 @@
 	}
 
 static const struct smi_metric_family
-	total[] = BOTH("", "_total", "counter", "Raw total."),
+	total[] = BOTH("", "_total", "counter",
+		       "Raw total; it never falls, even if it is not exact."),
+	estimate[] = BOTH("estimated_", "", "gauge", "Best estimate of the raw total."),
 	net[] = BOTH("net_", "", "gauge", "Total less the library's own cost."),
 	self[] = BOTH("self_net_", "", "gauge", "Net total outside nested regions."),
 	per_call[] = BOTH("call_", "", "summary", "Raw figure of one call."),
@@ -42,6 +47,7 @@ static const struct smi_metric_family
 	times = { "time_seconds", "gauge", "Elapsed, user, system and missed system time." },
 	exit_status = { "exit_status", "gauge", "Exit status, or 128 plus the signal." },
 	samples = { "samples_total", "counter", "Samples at one place." },
+	sampling = { "status", "gauge", "1, with the status of the sampled event." },
 	skipped = { "skipped_samples_total", "counter", "Samples that no place shows." },
 	unmatched = { "unmatched_ends_total", "counter", "Ends without a begin." },
 	dropped = { "dropped_total", "counter", "Data that was not recorded." };
@@ -49,7 +55,7 @@ static const struct smi_metric_family
 /* A subject's labels with those of one event, and how its values are written. */
 struct series {
 	struct smi_exposition *out;
-	struct smi_labels labels;
+	struct smi_labels plain, labels; /* without the status, and with it */
 	bool seconds;
 	double scale;
 };
@@ -60,10 +66,13 @@ static void add(struct smi_exposition *out, const struct smi_metric_family *fami
 	smi_exposition_add(out, family, "", &labels, value);
 }
 
-static struct smi_labels with_status(struct smi_labels labels, unsigned modes,
-				     enum selfmon_status status)
+static struct smi_labels with_modes(struct smi_labels labels, unsigned modes)
 {
-	labels = smi_labels_with(labels, "modes", selfmon_modes_name(modes));
+	return smi_labels_with(labels, "modes", selfmon_modes_name(modes));
+}
+
+static struct smi_labels with_status(struct smi_labels labels, enum selfmon_status status)
+{
 	return smi_labels_with(labels, "status", selfmon_status_name(status));
 }
 
@@ -75,24 +84,42 @@ static struct series series_of(struct smi_exposition *out, struct smi_labels lab
 
 	labels = smi_labels_with(labels, "event", event->name);
 	labels = smi_labels_with(labels, "unit", seconds ? NULL : event->unit);
-	return (struct series){ out, with_status(labels, event->modes, status), seconds,
+	labels = with_modes(labels, event->modes);
+	return (struct series){ out, labels, with_status(labels, status), seconds,
 				smi_event_scale(event) / (seconds ? 1e9 : 1) };
 }
 
 static void add_figure(const struct series *series, const struct smi_metric_family *families,
 		       const char *label, const char *which, double value)
 {
-	add(series->out, &families[series->seconds], smi_labels_with(series->labels, label, which),
-	    value * series->scale);
+	const struct smi_metric_family *family = &families[series->seconds];
+	struct smi_labels labels = strcmp(family->type, "gauge") ? series->plain : series->labels;
+
+	add(series->out, family, smi_labels_with(labels, label, which), value * series->scale);
 }
 
 static void add_metric(struct smi_exposition *out, struct smi_labels labels,
 		       const struct selfmon_metric_use *use, struct smi_value value)
 {
 	labels = smi_labels_with(labels, "metric", use->metric->name);
-	add(out, &metric,
-	    with_status(labels, out->writer->result->events[use->numerator].modes, value.status),
-	    value.value / use->metric->factor);
+	labels = with_modes(labels, out->writer->result->events[use->numerator].modes);
+	add(out, &metric, with_status(labels, value.status), value.value / use->metric->factor);
+}
+
+/*
+ * An estimate is revised with each snapshot, and may fall. The histogram also stands for skipped
+ * calls and for time off the PMU, but it only grows, and so does the raw sum.
+ */
+static double rising_total(const struct selfmon_result_measure *measure)
+{
+	double least = 0;
+
+	if (measure->status == SELFMON_EXACT || !smi_has_value(measure->status))
+		return selfmon_measure_total(measure);
+	for (size_t i = 0; i < measure->bucket_count; i++)
+		least += (double)measure->buckets[i].count *
+			 (double)smi_bucket_low(measure->buckets[i].index);
+	return fmax(least, (double)measure->sum);
 }
 
 static void add_measure(const struct series *series, const struct selfmon_result_region *region,
@@ -101,11 +128,11 @@ static void add_measure(const struct series *series, const struct selfmon_result
 	static const char *const quantiles[] = { "0", "0.5", "0.9", "0.99", "0.999", "1" };
 	const struct selfmon_result_measure *measure = &region->measures[event];
 	const struct smi_metric_family *summary = &per_call[series->seconds];
-	/* The summary's sum and count have to cover the same calls. */
-	uint64_t sum = region->skipped_calls ? smi_measure_count(measure) : measure->sum;
+	double sum = rising_total(measure);
 	struct selfmon_tail tail;
 
-	add_figure(series, total, NULL, NULL, selfmon_measure_total(measure));
+	add_figure(series, total, NULL, NULL, sum);
+	add_figure(series, estimate, NULL, NULL, selfmon_measure_total(measure));
 	if (!smi_has_value(measure->status))
 		return;
 	add_figure(series, net, NULL, NULL, selfmon_measure_net(measure));
@@ -113,9 +140,8 @@ static void add_measure(const struct series *series, const struct selfmon_result
 	for (size_t i = 0; i < SMI_LENGTH(quantiles); i++)
 		add_figure(series, per_call, "quantile", quantiles[i],
 			   selfmon_measure_percentile(measure, 100 * strtod(quantiles[i], NULL)));
-	smi_exposition_add(series->out, summary, "_sum", &series->labels,
-			   (double)sum * series->scale);
-	smi_exposition_add(series->out, summary, "_count", &series->labels, (double)region->calls);
+	smi_exposition_add(series->out, summary, "_sum", &series->plain, sum * series->scale);
+	smi_exposition_add(series->out, summary, "_count", &series->plain, (double)region->calls);
 	if (region->skipped_calls)
 		add_figure(series, margin, NULL, NULL, measure->margin);
 	if (selfmon_result_tail(series->out->writer->result, region, event, &tail)) {
@@ -144,7 +170,7 @@ static void add_histogram(const struct series *series, const struct selfmon_resu
 	if (!smi_has_value(measure->status) || !measure->bucket_count)
 		return;
 	for (size_t i = 0, at = 0; i < SMI_LENGTH(bounds); i++) {
-		struct smi_labels labels = smi_labels_with(series->labels, "le", bounds[i]);
+		struct smi_labels labels = smi_labels_with(series->plain, "le", bounds[i]);
 		double most = round(strtod(bounds[i], NULL) / series->scale);
 
 		while (at < measure->bucket_count &&
@@ -152,9 +178,9 @@ static void add_histogram(const struct series *series, const struct selfmon_resu
 			count += (double)measure->buckets[at++].count;
 		smi_exposition_add(series->out, &duration, "_bucket", &labels, count);
 	}
-	smi_exposition_add(series->out, &duration, "_sum", &series->labels,
-			   selfmon_measure_total(measure) * series->scale);
-	smi_exposition_add(series->out, &duration, "_count", &series->labels, count);
+	smi_exposition_add(series->out, &duration, "_sum", &series->plain,
+			   rising_total(measure) * series->scale);
+	smi_exposition_add(series->out, &duration, "_count", &series->plain, count);
 }
 
 static void add_region(struct smi_exposition *out, struct smi_labels labels,
@@ -200,15 +226,43 @@ static void add_region(struct smi_exposition *out, struct smi_labels labels,
 			   smi_region_metric(&writer->metrics[i], region));
 }
 
+/*
+ * A team's calls leave a row of the sum again if its name turns up on a second path. So that no
+ * counter falls then, the rows that hold them are series of their own.
+ */
+static bool *find_teams(struct smi_writer *writer)
+{
+	const struct selfmon_result *result = writer->result;
+	bool *teams = smi_arena_alloc(&writer->arena, result->tree.count, sizeof(*teams));
+
+	for (size_t i = 0; teams && i < result->thread_count; i++) {
+		const struct selfmon_result_tree *tree = &result->threads[i].tree;
+
+		for (size_t j = 0; j < tree->count; j++) {
+			size_t row = smi_tree_joined(&result->tree, &tree->regions[j]);
+
+			if (row != SELFMON_NO_PARENT)
+				teams[row] = true;
+		}
+	}
+	for (size_t i = 0; teams && i < result->tree.count; i++)
+		if (result->tree.regions[i].parent != SELFMON_NO_PARENT)
+			teams[i] |= teams[result->tree.regions[i].parent];
+	return teams;
+}
+
 static void add_tree(struct smi_exposition *out, struct smi_labels labels, const char *scope,
 		     const struct selfmon_result_tree *tree)
 {
+	const bool *teams = tree == &out->writer->result->tree ? find_teams(out->writer) : NULL;
+
 	labels.scope = scope;
 	for (size_t i = 0; i < tree->count; i++) {
-		const char *path = smi_path_of(out->writer, tree, i);
 		struct smi_labels named = smi_labels_with(labels, "region", tree->regions[i].name);
 
-		add_region(out, smi_labels_with(named, "path", path), tree, i);
+		named = smi_labels_with(named, "path", smi_path_of(out->writer, tree, i));
+		add_region(out, smi_labels_with(named, "team", teams && teams[i] ? "true" : NULL),
+			   tree, i);
 	}
 }
 
@@ -282,6 +336,7 @@ static void add_command(struct smi_exposition *out, struct smi_labels labels, si
 		struct series series = series_of(out, labels, i, count.status);
 
 		add_figure(&series, total, NULL, NULL, count.value);
+		add_figure(&series, estimate, NULL, NULL, count.value);
 	}
 	for (size_t i = 0; i < writer->metric_count; i++)
 		add_metric(out, labels, &writer->metrics[i],
@@ -315,15 +370,15 @@ static void add_profile(struct smi_exposition *out, struct smi_labels labels,
 			const struct selfmon_result_profile *profile)
 {
 	labels.scope = "profile";
-	labels = with_status(smi_labels_with(labels, "event", profile->event), profile->modes,
-			     profile->status);
+	labels = with_modes(smi_labels_with(labels, "event", profile->event), profile->modes);
+	add(out, &sampling, with_status(labels, profile->status), 1);
 	for (size_t i = 0; i < profile->entry_count; i++)
 		add_entry(out, labels, &profile->entries[i]);
 	add(out, &skipped, smi_labels_with(labels, "why", "lost"), (double)profile->lost);
 	add(out, &skipped, smi_labels_with(labels, "why", "throttled"), (double)profile->throttled);
 	add(out, &skipped, smi_labels_with(labels, "why", "unresolved"),
 	    (double)profile->unresolved);
-	add_times(out, labels,
+	add_times(out, with_status(labels, profile->status),
 		  (uint64_t[]){ profile->elapsed_ns, profile->user_ns, profile->system_ns,
 				smi_profile_missed(profile) });
 }
@@ -356,7 +411,7 @@ void smi_write_prometheus(struct smi_writer *writer)
 {
 	const struct selfmon_result *result = writer->result;
 	struct smi_exposition out = { .writer = writer };
-	struct smi_labels labels = { .scope = "region" };
+	struct smi_labels labels = { .writer = writer, .scope = "region" };
 	struct number pid, rank;
 
 	/* The files of several processes may lie in one collector's directory. */

@@ -1,6 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Individual calls in the Trace Event format, which Perfetto and chrome://tracing open. */
+#include "base/array.h"
 #include "write/json.h"
+
+struct slice {
+	const struct selfmon_result_call *call;
+	uint64_t start_ns, end_ns; /* since the start of its process */
+};
 
 struct trace {
 	struct smi_writer *writer;
@@ -71,43 +77,112 @@ static void add_argument(const struct trace *trace, size_t index, uint64_t value
 	}
 }
 
-/*
- * The slices of a thread have to nest, so an async call is a pair of events on a track of its own.
- */
-static void begin_call(struct smi_writer *writer, const struct selfmon_result_call *call,
-		       const char *phase, double time_ns)
+/* A double would lose the nanoseconds of a late time, and with them the nesting. */
+static void put_microseconds(struct smi_writer *writer, const char *key, uint64_t ns)
 {
-	begin_event(writer, call->name, phase, call->process, call->tid);
-	if (call->async) {
-		smi_json_text(writer, "cat", "async");
-		smi_json_count(writer, "id", (uint64_t)(call - writer->result->trace));
-	}
-	smi_json_number(writer, "ts", time_ns / 1000);
+	smi_json_count(writer, key, ns / 1000);
+	if (ns % 1000)
+		smi_put_char(writer->out, '.');
+	for (uint64_t rest = ns % 1000; rest; rest = rest % 100 * 10)
+		smi_put_char(writer->out, (char)('0' + rest / 100));
 }
 
-static void add_call(struct trace *trace, const struct selfmon_result_call *call)
+static void begin_call(const struct trace *trace, const struct selfmon_result_call *call,
+		       const char *phase, uint64_t time_ns)
 {
 	struct smi_writer *writer = trace->writer;
 	const struct selfmon_result *result = writer->result;
-	uint64_t start = call->start_ns,
-		 duration = call->values && writer->wall >= 0 ? call->values[writer->wall] : 0;
 
-	duration = duration == SELFMON_NO_VALUE ? 0 : duration;
+	begin_event(writer, call->name, phase, call->process, call->tid);
+	if (*phase != 'X') {
+		smi_json_text(writer, "cat", "async");
+		smi_json_count(writer, "id", (uint64_t)(call - result->trace));
+	}
 	if (call->process < result->process_count)
-		start += result->processes[call->process].start_ns - trace->origin_ns;
-	begin_call(writer, call, call->async ? "b" : "X", (double)start);
-	if (!call->async)
-		smi_json_number(writer, "dur", (double)duration / 1000);
+		time_ns = smi_add(time_ns,
+				  result->processes[call->process].start_ns - trace->origin_ns);
+	put_microseconds(writer, "ts", time_ns);
+}
+
+/* A call that does not nest is a pair of events on a track of its own. */
+static void add_slice(const struct trace *trace, const struct slice *slice, bool nests)
+{
+	const struct selfmon_result_call *call = slice->call;
+	struct smi_writer *writer = trace->writer;
+
+	begin_call(trace, call, nests ? "X" : "b", slice->start_ns);
+	if (nests)
+		put_microseconds(writer, "dur", smi_growth(slice->start_ns, slice->end_ns));
 	smi_json_begin_object(writer, "args");
-	for (size_t i = 0; call->values && i < result->event_count; i++)
+	for (size_t i = 0; call->values && i < writer->result->event_count; i++)
 		if ((int)i != writer->wall)
 			add_argument(trace, i, call->values[i]);
 	smi_json_end_object(writer);
 	smi_json_end_object(writer);
-	if (!call->async)
+	if (nests)
 		return;
-	begin_call(writer, call, "e", (double)start + (double)duration);
+	begin_call(trace, call, "e", slice->end_ns);
 	smi_json_end_object(writer);
+}
+
+static int by_thread(const struct slice *a, const struct slice *b)
+{
+	if (a->call->process != b->call->process)
+		return SMI_COMPARE(a->call->process, b->call->process);
+	return SMI_COMPARE(a->call->tid, b->call->tid);
+}
+
+/* Calls are recorded as they end, so of two with the same times, the later is the parent. */
+static int parents_first(const void *left, const void *right)
+{
+	const struct slice *a = left, *b = right;
+	int order = by_thread(a, b);
+
+	if (order)
+		return order;
+	if (a->start_ns != b->start_ns)
+		return SMI_COMPARE(a->start_ns, b->start_ns);
+	if (a->end_ns != b->end_ns)
+		return SMI_COMPARE(b->end_ns, a->end_ns);
+	return SMI_COMPARE(b->call, a->call);
+}
+
+static struct slice *sorted_slices(struct smi_writer *writer)
+{
+	const struct selfmon_result *result = writer->result;
+	struct slice *slices =
+		smi_arena_alloc(&writer->arena, result->trace_count, sizeof(*slices));
+
+	if (!slices)
+		return NULL;
+	for (size_t i = 0; i < result->trace_count; i++) {
+		const struct selfmon_result_call *call = &result->trace[i];
+
+		slices[i] = (struct slice){ call, call->start_ns,
+					    smi_add(call->start_ns,
+						    smi_time_of(call->values, writer->wall)) };
+	}
+	smi_sort(slices, result->trace_count, sizeof(*slices), parents_first);
+	return slices;
+}
+
+static void add_slices(const struct trace *trace)
+{
+	struct slice *slices = sorted_slices(trace->writer);
+	size_t depth = 0; /* the open slices are kept in the places of those that are written */
+
+	for (size_t i = 0; slices && i < trace->writer->result->trace_count; i++) {
+		struct slice slice = slices[i];
+		bool nests;
+
+		while (depth && (by_thread(&slices[depth - 1], &slice) ||
+				 slices[depth - 1].end_ns <= slice.start_ns))
+			depth--;
+		nests = !slice.call->async && (!depth || slice.end_ns <= slices[depth - 1].end_ns);
+		if (nests)
+			slices[depth++] = slice;
+		add_slice(trace, &slice, nests);
+	}
 }
 
 static void survey(struct trace *trace)
@@ -156,8 +231,7 @@ void smi_write_trace(struct smi_writer *writer)
 	survey(&trace);
 	smi_put(writer->out, "{\"traceEvents\": [");
 	add_names(&trace);
-	for (size_t i = 0; i < writer->result->trace_count; i++)
-		add_call(&trace, &writer->result->trace[i]);
+	add_slices(&trace);
 	smi_json_end_array(writer);
 	smi_json_new_line(writer);
 	smi_json_text(writer, "displayTimeUnit", "ns");

@@ -230,6 +230,31 @@ TEST(warm_regions_run_where_every_system_call_is_fatal)
 	run_with_events(check_without_kernel, "task-clock,page-faults");
 }
 
+/* The calls go on for long enough that the clock takes many new anchors. */
+REGION_TEST(traced_calls_lie_inside_their_parents_and_after_each_other, "none")
+{
+	const struct selfmon_result *result;
+	uint64_t last_end = 0;
+
+	setenv("SELFMON_TRACE", "60k", 1);
+	for (int i = 0; i < 30000; i++) {
+		SELFMON_REGION("outer");
+		SELFMON_REGION("inner");
+
+		for (volatile int spin = 0; spin < (i % 100 ? 0 : 200000); spin++)
+			continue;
+	}
+	result = snapshot();
+	assert_int_equal(result->trace_count, 60000);
+	for (size_t i = 0; i < result->trace_count; i += 2) {
+		const struct selfmon_result_call *inner = &result->trace[i], *outer = inner + 1;
+
+		assert_in_range(outer->start_ns, last_end, inner->start_ns);
+		last_end = outer->start_ns + outer->values[0];
+		assert_true(inner->start_ns + inner->values[0] <= last_end);
+	}
+}
+
 REGION_TEST(the_trace_is_bounded, "none")
 {
 	const struct selfmon_result *result;

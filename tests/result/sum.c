@@ -9,6 +9,8 @@ static void sample(struct selfmon_result_region *region, uint64_t factor, double
 	for (size_t i = 0; i < EVENTS; i++) {
 		region->measures[i].status = SELFMON_SAMPLED;
 		region->measures[i].estimate = factor * region->measures[i].sum;
+		for (size_t j = 0; j < region->measures[i].bucket_count; j++)
+			region->measures[i].buckets[j].count *= factor;
 	}
 	region->measures[WALL].margin = margin;
 }
@@ -60,7 +62,7 @@ TEST(sum_under_a_budget_shows_in_every_format_after_loading)
 	       "measured_calls_total{rank=\"0\",region=\"hot\",path=\"hot\"} 180\n",
 	       "status=\"sampled\"} 1.2e-06\n",
 	       "call_seconds_sum{rank=\"0\",region=\"hot\",path=\"hot\",event=\"wall-time\","
-	       "modes=\"user+kernel\",status=\"sampled\"} 0.0001\n");
+	       "modes=\"user+kernel\"} 0.0001\n");
 	selfmon_result_free(copy);
 	selfmon_result_free(result);
 }

@@ -3,9 +3,7 @@
 #include "tests/result/checks.h"
 #include "write/write.h"
 
-#define LABELS                                                                                     \
-	"{rank=\"0\",region=\"get\",path=\"get\",event=\"wall-time\",modes=\"user+kernel\","       \
-	"status=\"exact\""
+#define LABELS "{rank=\"0\",region=\"get\",path=\"get\",event=\"wall-time\",modes=\"user+kernel\""
 #define BUCKET(bound, count)                                                                       \
 	"selfmon_region_duration_seconds_bucket" LABELS ",le=\"" bound "\"} " count "\n"
 
