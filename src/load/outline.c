@@ -117,15 +117,21 @@ static bool skip_to(struct cursor *cursor, char bracket, size_t *count)
 
 static int outline(struct cursor *cursor, unsigned levels, json_t **value);
 
+/* Goes through a list from the row at *index on. It notes where each begins, if starts is given. */
 static int walk(struct cursor cursor, bool outlined, smi_visit_row *visit, void *context,
-		size_t *index)
+		size_t *index, size_t *starts)
 {
-	if (take(&cursor, ']'))
+	const char *first = starts ? cursor.at - starts[*index] : NULL;
+
+	if (!*index && take(&cursor, ']'))
 		return 0;
 	for (;; ++*index) {
 		json_t *row = NULL;
-		int error = outline(&cursor, outlined, &row);
+		int error;
 
+		if (starts && *index)
+			starts[*index] = (size_t)(cursor.at - first);
+		error = outline(&cursor, outlined, &row);
 		if (!error && visit)
 			error = visit(row, context);
 		json_decref(row);
@@ -142,7 +148,7 @@ static int leave_list(struct cursor *cursor, json_t **list)
 
 	/* Only parsing the rows can tell what is wrong with a list that does not end. */
 	if (!skip_to(cursor, ']', &mark.count))
-		return walk(mark.cursor, false, NULL, NULL, &mark.count);
+		return walk(mark.cursor, false, NULL, NULL, &(size_t){ 0 }, NULL);
 	*list = json_array();
 	return json_array_append_new(*list, json_stringn_nocheck((char *)&mark, sizeof(mark)))
 		       ? smi_no_memory()
@@ -243,10 +249,32 @@ int smi_visit_rows(const json_t *object, const char *key, bool outlined, smi_vis
 	if (list && !json_is_array(list))
 		return smi_fail(EINVAL, "\"%s\" should be a list", key);
 	if (is_marked(list, &mark))
-		error = walk(mark.cursor, outlined, visit, context, &index);
+		error = walk(mark.cursor, outlined, visit, context, &index, NULL);
 	else
 		while (index < json_array_size(list) &&
 		       !(error = visit(json_array_get(list, index), context)))
 			index++;
 	return error ? smi_fail_in(error, "%s[%zu]", key, index) : 0;
+}
+
+int smi_visit_path(const json_t *region, struct smi_last_path *last, smi_visit_row *visit,
+		   void *context)
+{
+	size_t same = 0, most;
+	struct mark mark;
+	int error;
+
+	if (!is_marked(json_object_get(region, "path"), &mark) || !mark.count ||
+	    mark.count > SELFMON_RESULT_MAX_DEPTH)
+		return smi_fail(EINVAL, "\"path\" should be a list of 1 to %d names",
+				SELFMON_RESULT_MAX_DEPTH);
+	most = smi_least(last->starts[last->index], (size_t)(mark.cursor.end - mark.cursor.at));
+	while (same < most && mark.cursor.at[same] == last->text[same])
+		same++;
+	while (last->starts[last->index] > same)
+		last->index--;
+	last->text = mark.cursor.at;
+	mark.cursor.at += last->starts[last->index];
+	error = walk(mark.cursor, false, visit, context, &last->index, last->starts);
+	return error ? smi_fail_in(error, "path[%zu]", last->index) : 0;
 }

@@ -9,6 +9,8 @@
 
 #include <jansson.h>
 
+#include <selfmon/result_region.h>
+
 #include "base/base.h"
 
 /*
@@ -28,6 +30,20 @@ typedef int smi_visit_row(const json_t *row, void *context);
  * With outlined, rows that are still to be parsed are only outlined in their turn.
  */
 int smi_visit_rows(const json_t *object, const char *key, bool outlined, smi_visit_row *visit,
+		   void *context);
+
+/* Where the names of the last path began. Start it zeroed. */
+struct smi_last_path {
+	const char *text;
+	size_t index; /* of the name that is being visited */
+	size_t starts[SELFMON_RESULT_MAX_DEPTH];
+};
+
+/*
+ * Visits the names in the "path" of an outlined region. Those at the start that repeat the last
+ * path are most of a deep tree's text, and are not parsed again.
+ */
+int smi_visit_path(const json_t *region, struct smi_last_path *last, smi_visit_row *visit,
 		   void *context);
 
 #endif

@@ -92,32 +92,24 @@ struct tree_reader {
 	struct smi_reader *reader;
 	struct selfmon_result_tree *tree;
 	struct smi_index index;
-	size_t place; /* where the names so far have led */
+	struct smi_last_path path;
+	size_t places[SELFMON_RESULT_MAX_DEPTH]; /* of the names in that path */
 };
 
 /* Regions on the way that are not listed yet start with no calls. */
 static int follow_name(const json_t *name, void *context)
 {
 	struct tree_reader *own = context;
-	size_t before = own->tree->count;
+	size_t before = own->tree->count, *place = &own->places[own->path.index];
 
 	if (!json_is_string(name))
 		return smi_fail(EINVAL, "a name was expected");
-	own->place = smi_tree_place(own->reader->result, own->tree, &own->index, own->place,
-				    json_string_value(name));
-	if (own->place == SMI_INDEX_FAILED)
+	*place = smi_tree_place(own->reader->result, own->tree, &own->index,
+				own->path.index ? place[-1] : SELFMON_NO_PARENT,
+				json_string_value(name));
+	if (*place == SMI_INDEX_FAILED)
 		return -ENOMEM;
 	return own->tree->count > before ? smi_read_spend(own->reader) : 0;
-}
-
-static int follow_path(struct tree_reader *own, const json_t *region)
-{
-	size_t depth = smi_row_count(json_object_get(region, "path"));
-
-	if (!depth || depth > SELFMON_RESULT_MAX_DEPTH)
-		return smi_read_fail("path", "a list of 1 to 1024 names");
-	own->place = SELFMON_NO_PARENT;
-	return smi_visit_rows(region, "path", false, follow_name, own);
 }
 
 static int read_skipped(const json_t *object, struct selfmon_result_region *region)
@@ -189,8 +181,8 @@ static int read_region(const json_t *object, void *context)
 	struct tree_reader *own = context;
 	struct selfmon_result_tree *tree = own->tree;
 	struct smi_reader *reader = own->reader;
-	int error = follow_path(own, object);
-	size_t place = own->place;
+	int error = smi_visit_path(object, &own->path, follow_name, own);
+	size_t place = own->places[own->path.index];
 
 	if (error)
 		return error;

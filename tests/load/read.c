@@ -206,6 +206,33 @@ TEST(read_takes_keys_in_any_order_and_brackets_in_names)
 	selfmon_result_free(result);
 }
 
+#define AT(path) "{\"path\":[" path "],\"calls\":1,\"events\":{}}"
+
+TEST(read_tells_paths_apart_that_start_alike)
+{
+	struct selfmon_result *result =
+		parse("{\"format\":1,\"regions\":[" AT("\"a\",\"b\",\"c\"") "," AT("\"a\",\"bb\","
+										   "\"c\"") "," AT(
+			"\"a\"") "," AT(" \"a\" , \"b\",\"d\"") "," AT(" \"a\" , \"b\"") "," AT("\""
+												"z"
+												"\""
+												","
+												"\""
+												"b"
+												"\""
+												","
+												"\""
+												"c"
+												"\"") "," AT("\"z\",\"b\",\"c\",\"e\"") "]}");
+	static const char *const paths[] = { "a",      "a/b",   "a/b/c",  "a/b/d",
+					     "a/bb/c", "z/b/c", "z/b/c/e" };
+
+	assert_int_equal(result->tree.count, 10);
+	for (size_t i = 0; i < SMI_LENGTH(paths); i++)
+		assert_int_equal(test_region(&result->tree, paths[i])->calls, 1);
+	selfmon_result_free(result);
+}
+
 static size_t live_blocks, most_blocks;
 
 static void *counted_malloc(size_t size)
