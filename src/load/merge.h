@@ -10,7 +10,7 @@ struct smi_merge {
 	/* What the sum has so far. */
 	struct smi_index processes, notes, facts, unmatched, dropped, benchmarks;
 	struct smi_index entries, frames, stacks, functions;
-	struct smi_listing *listings; /* per function, in the arena below */
+	struct smi_merged_code *listings; /* per function, in the arena below */
 	size_t listing_count;
 	struct smi_arena arena;
 	struct smi_text key; /* in that arena */

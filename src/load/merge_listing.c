@@ -4,7 +4,7 @@
 #include "load/merge.h"
 
 /* Its strings are in the sum. */
-struct smi_listing {
+struct smi_merged_code {
 	const char *symbol, *module;
 	struct selfmon_result_instruction *instructions;
 	size_t count, order;
@@ -13,13 +13,13 @@ struct smi_listing {
 };
 
 /* Returns the instructions from the first on that are of one function. */
-static struct smi_listing listing_at(const struct selfmon_result_profile *profile, size_t first)
+static struct smi_merged_code listing_at(const struct selfmon_result_profile *profile, size_t first)
 {
 	struct selfmon_result_instruction *all = &profile->instructions[first];
 	bool named = *smi_or_empty(all->symbol);
-	struct smi_listing listing = { .symbol = named ? all->symbol : profile->hot_symbol,
-				       .module = named ? all->module : profile->hot_module,
-				       .instructions = all };
+	struct smi_merged_code listing = { .symbol = named ? all->symbol : profile->hot_symbol,
+					   .module = named ? all->module : profile->hot_module,
+					   .instructions = all };
 
 	while (first + listing.count < profile->instruction_count &&
 	       smi_same_text(all[listing.count].symbol, all->symbol) &&
@@ -29,7 +29,7 @@ static struct smi_listing listing_at(const struct selfmon_result_profile *profil
 }
 
 /* A function may be loaded elsewhere in each process, so instructions match by their offset. */
-static bool same_code(const struct smi_listing *a, const struct smi_listing *b)
+static bool same_code(const struct smi_merged_code *a, const struct smi_merged_code *b)
 {
 	for (size_t i = 0; a->count == b->count && i < a->count; i++)
 		if (a->instructions[i].address - a->instructions->address !=
@@ -38,10 +38,10 @@ static bool same_code(const struct smi_listing *a, const struct smi_listing *b)
 	return a->count == b->count;
 }
 
-static void start_listing(struct smi_merge *merge, const struct smi_listing *from)
+static void start_listing(struct smi_merge *merge, const struct smi_merged_code *from)
 {
 	struct selfmon_result *into = merge->sum.into;
-	struct smi_listing to = {
+	struct smi_merged_code to = {
 		.symbol = selfmon_result_copy(into, from->symbol),
 		.module = selfmon_result_copy(into, from->module),
 		.instructions =
@@ -64,8 +64,8 @@ static void start_listing(struct smi_merge *merge, const struct smi_listing *fro
 	merge->listings[to.order] = to;
 }
 
-static void add_listing(struct selfmon_result *into, struct smi_listing *to,
-			const struct smi_listing *from)
+static void add_listing(struct selfmon_result *into, struct smi_merged_code *to,
+			const struct smi_merged_code *from)
 {
 	to->differs |= !same_code(to, from);
 	for (size_t i = 0; !to->differs && i < to->count; i++) {
@@ -85,7 +85,7 @@ static void add_listing(struct selfmon_result *into, struct smi_listing *to,
 void smi_merge_listings(struct smi_merge *merge, const struct selfmon_result_profile *from)
 {
 	for (size_t at = 0; at < from->instruction_count;) {
-		struct smi_listing listing = listing_at(from, at);
+		struct smi_merged_code listing = listing_at(from, at);
 		size_t place =
 			smi_merge_place(merge, &merge->functions, merge->listing_count, "%s\xff%s",
 					smi_or_empty(listing.symbol), smi_or_empty(listing.module));
@@ -100,7 +100,7 @@ void smi_merge_listings(struct smi_merge *merge, const struct selfmon_result_pro
 
 static int heaviest_first(const void *left, const void *right)
 {
-	const struct smi_listing *a = left, *b = right;
+	const struct smi_merged_code *a = left, *b = right;
 
 	if (a->weight != b->weight)
 		return SMI_COMPARE(b->weight, a->weight);
@@ -116,7 +116,7 @@ int smi_merge_end_listings(struct smi_merge *merge)
 	to->hot_symbol = to->hot_module = NULL;
 	smi_sort(merge->listings, merge->listing_count, sizeof(*merge->listings), heaviest_first);
 	for (size_t i = 0; i < merge->listing_count; i++) {
-		const struct smi_listing *listing = &merge->listings[i];
+		const struct smi_merged_code *listing = &merge->listings[i];
 
 		if (listing->differs) {
 			selfmon_result_add_note(into,
