@@ -132,7 +132,7 @@ static int check_format(const json_t *root)
 
 static int read_google(struct selfmon_result *result, const char *text, size_t size)
 {
-	char *copy = malloc(size);
+	char *copy = malloc(size + 1);
 	json_t *root;
 	int error;
 

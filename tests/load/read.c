@@ -210,21 +210,16 @@ TEST(read_takes_keys_in_any_order_and_brackets_in_names)
 
 TEST(read_tells_paths_apart_that_start_alike)
 {
-	struct selfmon_result *result =
-		parse("{\"format\":1,\"regions\":[" AT("\"a\",\"b\",\"c\"") "," AT(
-			"\"a\",\"bb\","
-			"\"c\"") "," AT("\"a\"") "," AT(" \"a\" , \"b\",\"d\"") "," AT(" \"a\" , "
-										       "\"b\"") "," AT("\""
-												       "z"
-												       "\""
-												       ","
-												       "\""
-												       "b"
-												       "\""
-												       ","
-												       "\""
-												       "c"
-												       "\"") "," AT("\"z\",\"b\",\"c\",\"e\"") "]}");
+	/* clang-format off */
+	struct selfmon_result *result = parse("{\"format\":1,\"regions\":["
+		AT("\"a\",\"b\",\"c\"") ","
+		AT("\"a\",\"bb\",\"c\"") ","
+		AT("\"a\"") ","
+		AT(" \"a\" , \"b\",\"d\"") ","
+		AT(" \"a\" , \"b\"") ","
+		AT("\"z\",\"b\",\"c\"") ","
+		AT("\"z\",\"b\",\"c\",\"e\"") "]}");
+	/* clang-format on */
 	static const char *const paths[] = { "a",      "a/b",   "a/b/c",  "a/b/d",
 					     "a/bb/c", "z/b/c", "z/b/c/e" };
 
