@@ -29,9 +29,10 @@ struct selfmon_report_opts {
 	size_t size; /* sizeof(struct selfmon_report_opts) */
 	enum selfmon_format format;
 	unsigned width;  /* the columns of a table: the terminal's, else $COLUMNS, else 160 */
-	unsigned rows;   /* the rows of a profile's table: 30 */
+	unsigned rows;   /* the rows of a table: 40 regions or 30 of a profile; all with details */
 	bool per_thread; /* a table, CSV or Prometheus text shows each thread as well */
-	bool reserved[3];
+	bool details; /* a table has all rows and the tables per event, as with SELFMON_DETAILS=1 */
+	bool reserved[2];
 };
 
 /* Takes "table", "json", "csv", "prometheus", "trace", "html" or "folded", or an extension. */

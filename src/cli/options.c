@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /* The options that several commands have. */
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/number.h"
 #include "cli/cli.h"
 
 enum {
 	OPTION_JSON = 0x1000,
-	OPTION_FORMAT
+	OPTION_FORMAT,
+	OPTION_DETAILS
 };
 
 bool cli_wants_json;
@@ -39,6 +42,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		cli_outputs.opts.format = SELFMON_FORMAT_JSON;
 	else if (key == OPTION_FORMAT)
 		cli_parse_format(state, argument);
+	else if (key == OPTION_DETAILS) /* This reaches the tables of a child process too. */
+		return setenv("SELFMON_DETAILS", "1", 1) ? errno : 0;
 	else if (key != 'o')
 		return ARGP_ERR_UNKNOWN;
 	else if (smi_outputs_add(&cli_outputs, argument, SELFMON_FORMAT_AUTO))
@@ -58,6 +63,10 @@ static const struct argp_option outputs[] = {
 	  "unless -o is given",
 	  0 },
 	{ "json", OPTION_JSON, NULL, 0, "The same as --format json", 0 },
+	{ "details", OPTION_DETAILS, NULL, 0,
+	  "Show all rows of a table, and for regions each event's percentiles, the slowest calls "
+	  "and the imbalance",
+	  0 },
 	{ 0 }
 };
 

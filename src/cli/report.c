@@ -28,7 +28,8 @@ static const struct argp_option options[] = {
 	{ "since", OPTION_SINCE, "OLD", 0,
 	  "Show only the calls that ended after OLD, an earlier result of the same processes", 0 },
 	{ "width", OPTION_WIDTH, "COLUMNS", 0, "Fit tables to this width", 0 },
-	{ "rows", OPTION_ROWS, "COUNT", 0, "Show so many rows of a profile (default 30)", 0 },
+	{ "rows", OPTION_ROWS, "COUNT", 0,
+	  "Show so many regions (default 40) or rows of a profile (30)", 0 },
 	{ 0 }
 };
 
@@ -105,7 +106,7 @@ static int run_report(int argc, char **argv)
 		.children = cli_output_options,
 		.doc = "Merge or subtract saved JSON results, and convert them to another format."
 		       "\vRegions are matched by path and added up, histograms included, and the "
-		       "report shows the imbalance between processes, hosts or threads. The "
+		       "report names the process that the others waited for. The "
 		       "extensions are .txt, .json, .csv, .prom, .trace.json, .html and "
 		       ".folded.\n\n"
 		       "Example: selfmon report rank-*.json -o all.html",

@@ -42,13 +42,12 @@ struct smi_phrase smi_human(double value, const char *unit)
 			 value != 0 && fabs(value) < 0.995 ? 2 : 1, value);
 		return out;
 	}
-	if (fabs(value) >= 99999.5)
-		for (; step + 1 < SMI_LENGTH(prefixes) && fabs(value) >= 999.5; step++)
-			value /= 1000;
+	for (; step + 1 < SMI_LENGTH(prefixes) && fabs(value) >= 999.5; step++)
+		value /= 1000;
 	gap = step || *unit ? " " : "";
-	/* An unscaled count keeps a decimal up to 10,000, so that 100.0 is not 100.4. */
-	digits = step ? decimals(fabs(value)) : fabs(value) < 9.995 ? 2 : fabs(value) < 9999.95;
-	if (!step && value == floor(value))
+	digits = decimals(fabs(value));
+	/* The text depends only on the rounded value, so 1.001 reads as 1 does. */
+	if (!step && fabs(value - round(value)) < (digits == 2 ? 0.005 : 0.05))
 		digits = 0;
 	if (value != 0 && fabs(value) < 0.095)
 		snprintf(out.text, sizeof(out.text), "%.2g%s%.24s", value, gap, unit);

@@ -224,6 +224,22 @@ static void write_process(struct smi_writer *writer, const struct selfmon_result
 	smi_json_end_object(writer);
 }
 
+static void write_straggler(struct smi_writer *writer)
+{
+	struct smi_straggler found;
+
+	if (!smi_find_straggler(writer, &found))
+		return;
+	smi_json_new_line(writer);
+	smi_json_begin_object(writer, "straggler");
+	smi_json_count(writer, "process", found.process);
+	smi_json_count(writer, "region", found.region);
+	if (found.wait != SELFMON_NO_PARENT)
+		smi_json_count(writer, "wait", found.wait);
+	smi_json_text(writer, "explanation", smi_explain_straggler(writer, &found));
+	smi_json_end_object(writer);
+}
+
 void smi_json_regions(struct smi_writer *writer)
 {
 	const struct selfmon_result *result = writer->result;
@@ -233,6 +249,7 @@ void smi_json_regions(struct smi_writer *writer)
 		write_process(writer, &result->processes[i]);
 	smi_json_end_array(writer);
 	write_tree(writer, &result->tree);
+	write_straggler(writer);
 	if (result->thread_count)
 		write_threads(writer);
 	/* The page holds this JSON, and has no use for the trace. */

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 static const struct {
 	const char *sign, *meaning;
@@ -84,6 +85,13 @@ void smi_print_count(struct smi_printer *printer, struct smi_value count, size_t
 	smi_print_value(printer, count, printer->result->events[event].unit, in_noise);
 }
 
+size_t smi_print_rows(const struct smi_printer *printer, size_t usual)
+{
+	if (printer->writer->opts.rows)
+		return printer->writer->opts.rows;
+	return printer->details ? SIZE_MAX : usual;
+}
+
 void smi_print_blanks(struct smi_printer *printer, size_t count)
 {
 	while (count--)
@@ -149,6 +157,24 @@ struct smi_names smi_events_like(const struct selfmon_result *result, size_t fir
 					 used ? ", " : "", smi_or_empty(result->events[i].name));
 	}
 	return names;
+}
+
+static bool same_modes(const struct selfmon_result_event *a, const struct selfmon_result_event *b)
+{
+	return a->modes == b->modes;
+}
+
+void smi_print_modes(struct smi_printer *printer)
+{
+	const struct selfmon_result *result = printer->result;
+
+	for (size_t i = 0; i < result->event_count; i++) {
+		struct smi_names names = smi_events_like(result, i, same_modes);
+
+		if (*names.text && result->events[i].modes)
+			smi_print_text(printer, "Counted in %s mode: %s",
+				       selfmon_modes_name(result->events[i].modes), names.text);
+	}
 }
 
 static bool same_reason(const struct selfmon_result_event *a, const struct selfmon_result_event *b)
@@ -232,6 +258,8 @@ void smi_write_table(struct smi_writer *writer)
 	const struct selfmon_result *result = writer->result;
 	struct smi_printer printer = { .writer = writer, .result = result };
 
+	printer.details =
+		writer->opts.details || smi_same_text(secure_getenv("SELFMON_DETAILS"), "1");
 	smi_print_heading(&printer);
 	if (result->tree.count)
 		smi_print_regions(&printer);

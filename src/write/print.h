@@ -20,6 +20,7 @@ struct smi_printer {
 	const struct selfmon_result *result;
 	struct smi_table table; /* the one being filled */
 	uint64_t marks;         /* a mask of those that were used */
+	bool details;
 };
 
 /* Prints a paragraph, wrapped to the width. A leading newline gives an empty line before it. */
@@ -44,6 +45,9 @@ void smi_print_number(struct smi_printer *printer, uint64_t number);
 
 void smi_print_metric_columns(struct smi_printer *printer);
 
+/* Returns how many rows a table may have, given how many it has by default. */
+size_t smi_print_rows(const struct smi_printer *printer, size_t usual);
+
 struct smi_names {
 	char text[2048];
 };
@@ -61,6 +65,11 @@ struct smi_names smi_events_like(const struct selfmon_result *result, size_t fir
 /* These print what the result is of, and the meaning of each mark that was used. */
 void smi_print_heading(struct smi_printer *printer);
 void smi_print_legend(struct smi_printer *printer);
+
+/* These print the modes of all events, and what a command took and its counters missed. */
+void smi_print_modes(struct smi_printer *printer);
+void smi_print_times(struct smi_printer *printer, uint64_t elapsed, uint64_t user, uint64_t system,
+		     uint64_t missed);
 
 void smi_print_regions(struct smi_printer *printer);
 void smi_print_benchmarks(struct smi_printer *printer);

@@ -1,77 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Regions for a terminal: an overview, and each event in detail. */
+/* Regions for a terminal: the tree with its main figures, and the sections after it. */
 #include "write/print_region.h"
 
 #include <math.h>
 
 enum {
-	MAX_INDENT = 12
+	REGION_ROWS = 40
 };
-
-void smi_view_name(const struct smi_view *view, size_t row)
-{
-	const struct selfmon_result_region *region = smi_view_region(view, row);
-	size_t depth = view->rows[row].depth;
-	char level[32] = "";
-
-	if (depth > MAX_INDENT)
-		snprintf(level, sizeof(level), "[%zu] ", depth);
-	if (region->inflated)
-		smi_print_mark(view->printer, SMI_MARK_INFLATED);
-	if (region->unfinished_calls)
-		smi_print_mark(view->printer, SMI_MARK_UNFINISHED);
-	smi_table_cell(&view->printer->table, "%*s%s%s%s%s",
-		       2 * (int)(depth > MAX_INDENT ? MAX_INDENT : depth), "", level,
-		       region->inflated ? "! " : "", region->unfinished_calls ? "> " : "",
-		       smi_or_empty(region->name));
-}
-
-/* A region with no finished call has no figures, which is not the same as zero. */
-void smi_view_figure(const struct smi_view *view, const struct selfmon_result_region *region,
-		     size_t event, double value, bool in_noise)
-{
-	struct smi_value figure = { value, region->measures[event].status };
-
-	if (!region->calls)
-		figure = (struct smi_value){ NAN, SELFMON_EXACT };
-	smi_print_count(view->printer, figure, event, in_noise);
-}
-
-static void print_net(const struct smi_view *view, const struct selfmon_result_region *region,
-		      size_t event, uint64_t per)
-{
-	const struct selfmon_result_measure *measure = &region->measures[event];
-
-	smi_view_figure(view, region, event, selfmon_measure_net(measure) / (double)per,
-			selfmon_measure_in_noise(measure));
-}
-
-/* Adds a cell with a measure's margin, as a share of the figure in the cell before. */
-static void print_margin(const struct smi_view *view, const struct selfmon_result_region *region,
-			 size_t event, double figure)
-{
-	struct smi_printer *printer = view->printer;
-
-	if (region->skipped_calls && figure > 0)
-		smi_table_cell(&printer->table, "%s%s", smi_print_mark(printer, SMI_MARK_MARGIN),
-			       smi_human(100 * region->measures[event].margin / figure, "%").text);
-	else
-		smi_print_blanks(printer, 1);
-}
-
-static void print_self(const struct smi_view *view, const struct selfmon_result_region *region,
-		       size_t event)
-{
-	const struct selfmon_result_measure *measure = &region->measures[event];
-	double self = selfmon_measure_self_net(measure);
-
-	smi_view_figure(view, region, event, self, measure->noise > 0 && self <= measure->noise);
-}
-
-double smi_view_self_time(const struct smi_view *view, const struct selfmon_result_region *region)
-{
-	return fmax(selfmon_measure_self_net(&region->measures[view->wall]), 0);
-}
 
 static void print_calls(struct smi_printer *printer, const struct selfmon_result_region *region)
 {
@@ -85,6 +20,23 @@ static void print_calls(struct smi_printer *printer, const struct selfmon_result
 		smi_print_mark(printer, SMI_MARK_ABANDONED);
 }
 
+/* A merge has no figures of threads, so at most one of the two spreads exists. */
+static void print_imbalance(const struct smi_view *view, size_t row)
+{
+	const struct smi_writer *writer = view->printer->writer;
+	enum smi_spread_kind kind = writer->spreads[SMI_BY_THREAD] ? SMI_BY_THREAD : SMI_BY_PROCESS;
+	const struct smi_spread *spread =
+		view->tree == &writer->result->tree
+			? smi_spread_of(writer, kind, view->rows[row].region, (size_t)view->wall)
+			: NULL;
+
+	if (spread)
+		smi_table_cell(&view->printer->table, "+%s",
+			       smi_human(smi_spread_imbalance(spread), "%").text);
+	else
+		smi_print_blanks(view->printer, 1);
+}
+
 static void print_overview_row(const struct smi_view *view, size_t row, double all_time)
 {
 	const struct selfmon_result_region *region = smi_view_region(view, row);
@@ -94,22 +46,27 @@ static void print_overview_row(const struct smi_view *view, size_t row, double a
 	print_calls(printer, region);
 	smi_print_number(printer, region->items);
 	if (view->wall >= 0) {
-		print_net(view, region, (size_t)view->wall, 1);
-		print_margin(view, region, (size_t)view->wall,
-			     selfmon_measure_net(&region->measures[view->wall]));
-		print_self(view, region, (size_t)view->wall);
+		smi_view_net(view, region, (size_t)view->wall, 1);
+		smi_view_margin(view, region, (size_t)view->wall,
+				selfmon_measure_net(&region->measures[view->wall]));
+		smi_view_self(view, region, (size_t)view->wall);
 		smi_table_cell(&printer->table, "%s",
 			       smi_human(region->calls
 						 ? 100 * smi_view_self_time(view, region) / all_time
 						 : NAN,
 					 "%")
 				       .text);
+		smi_view_net(view, region, (size_t)view->wall, region->calls);
+		smi_view_figure(view, region, (size_t)view->wall,
+				selfmon_measure_percentile(&region->measures[view->wall], 99),
+				false);
+		print_imbalance(view, row);
 	} else {
-		smi_print_blanks(printer, 4);
+		smi_print_blanks(printer, 7);
 	}
 	for (size_t i = 0; i < printer->result->event_count; i++)
 		if ((int)i != view->wall)
-			print_net(view, region, i, 1);
+			smi_view_net(view, region, i, 1);
 	for (size_t i = 0; i < printer->writer->metric_count; i++) {
 		const struct selfmon_metric_use *use = &printer->writer->metrics[i];
 		struct smi_value none = { NAN, SELFMON_EXACT };
@@ -122,90 +79,26 @@ static void print_overview_row(const struct smi_view *view, size_t row, double a
 static void print_overview(const struct smi_view *view)
 {
 	struct smi_printer *printer = view->printer;
-	double all_time = 0;
+	double all_time = 0, shown_time = 0;
 
 	smi_print_begin(printer, "Region", "Calls", "Measured", "Unfinished", "Running",
-			"Abandoned", "Items", "Time", "Margin", "Self", "Self %", NULL);
+			"Abandoned", "Items", "Time", "Margin", "Self", "Self %", "Mean", "p99",
+			"Imbalance", NULL);
 	for (size_t i = 0; i < printer->result->event_count; i++)
 		if ((int)i != view->wall)
 			smi_table_column(&printer->table, printer->result->events[i].name, 0);
 	smi_print_metric_columns(printer);
-	for (size_t i = 0; view->wall >= 0 && i < view->tree->count; i++)
+	for (size_t i = 0; i < view->tree->count; i++)
 		all_time += smi_view_self_time(view, &view->tree->regions[i]);
-	for (size_t i = 0; i < view->tree->count; i++)
+	for (size_t i = 0; i < view->row_count; i++) {
 		print_overview_row(view, i, all_time);
+		shown_time += smi_view_self_time(view, smi_view_region(view, i));
+	}
 	smi_print_end(printer);
-}
-
-/* Returns an event's value if it is the same in every region, and so needs no table. */
-static const char *summary_of(const struct smi_view *view, size_t event)
-{
-	const struct selfmon_result_measure *first = NULL;
-
-	for (size_t i = 0; i < view->tree->count; i++) {
-		const struct selfmon_result_measure *measure =
-			&view->tree->regions[i].measures[event];
-
-		if (!view->tree->regions[i].calls)
-			continue;
-		if (!first)
-			first = measure;
-		if (measure->status != first->status ||
-		    (smi_has_value(measure->status) && (measure->sum || measure->status)))
-			return NULL;
-	}
-	if (!first)
-		return "no call has ended";
-	return first->status == SELFMON_EXACT ? "exactly 0 in every region"
-					      : selfmon_status_name(first->status);
-}
-
-static void print_event_row(const struct smi_view *view, size_t row, size_t event)
-{
-	const struct selfmon_result_region *region = smi_view_region(view, row);
-	const struct selfmon_result_measure *measure = &region->measures[event];
-
-	smi_view_name(view, row);
-	smi_view_figure(view, region, event, selfmon_measure_total(measure), false);
-	print_margin(view, region, event, selfmon_measure_total(measure));
-	if (!region->calls || !smi_has_value(measure->status)) {
-		smi_print_blanks(view->printer, 9);
-		return;
-	}
-	print_net(view, region, event, 1);
-	print_self(view, region, event);
-	print_net(view, region, event, region->calls);
-	if (region->items)
-		print_net(view, region, event, region->items);
-	else
-		smi_print_blanks(view->printer, 1);
-	smi_view_figure(view, region, event, (double)measure->min, false);
-	smi_view_figure(view, region, event, selfmon_measure_percentile(measure, 50), false);
-	smi_view_figure(view, region, event, selfmon_measure_percentile(measure, 99), false);
-	smi_view_figure(view, region, event, selfmon_measure_percentile(measure, 99.9), false);
-	smi_view_figure(view, region, event, (double)measure->max, false);
-}
-
-static void print_event(const struct smi_view *view, size_t event)
-{
-	const struct selfmon_result_event *known = &view->printer->result->events[event];
-	const char *summary = summary_of(view, event);
-	enum selfmon_status worst = SELFMON_EXACT;
-
-	for (size_t i = 0; i < view->tree->count; i++)
-		if (view->tree->regions[i].calls)
-			worst = smi_worse(worst, view->tree->regions[i].measures[event].status);
-	smi_print_text(view->printer, "\n%s (%s): %s%s", smi_or_empty(known->name),
-		       selfmon_modes_name(known->modes),
-		       summary ? summary : selfmon_status_name(worst),
-		       !summary && worst ? " where shown" : "");
-	if (summary)
-		return;
-	smi_print_begin(view->printer, "Region", "Raw", "Margin", "Net", "Net self", "Net/call",
-			"Net/item", "Raw min", "p50", "p99", "p99.9", "max", NULL);
-	for (size_t i = 0; i < view->tree->count; i++)
-		print_event_row(view, i, event);
-	smi_print_end(view->printer);
+	if (view->row_count < view->tree->count)
+		smi_print_text(printer, "... and %s more, with %s of the self time",
+			       smi_grouped(view->tree->count - view->row_count).text,
+			       smi_human(100 * (all_time - shown_time) / all_time, "%").text);
 }
 
 static bool exceeds_parent(const struct smi_view *view, const struct selfmon_result_region *region)
@@ -236,28 +129,40 @@ static bool open_view(struct smi_view *view, struct smi_printer *printer,
 	int wall = printer->writer->wall;
 
 	*view = (struct smi_view){ printer, tree,
-				   smi_tree_order(&printer->writer->arena, tree, wall), wall };
+				   smi_tree_order(&printer->writer->arena, tree, wall), tree->count,
+				   wall };
+	if (view->rows)
+		smi_view_shorten(view, smi_print_rows(printer, REGION_ROWS));
 	return view->rows;
+}
+
+static void print_details(const struct smi_view *view)
+{
+	for (size_t i = 0; i < view->printer->result->event_count; i++)
+		smi_view_event(view, i);
+	smi_view_slow_calls(view);
+	for (enum smi_spread_kind kind = 0; kind < SMI_SPREAD_KINDS; kind++)
+		smi_view_imbalance(view, kind);
 }
 
 void smi_print_regions(struct smi_printer *printer)
 {
 	const struct selfmon_result *result = printer->result;
+	struct smi_straggler straggler;
 	struct smi_view view;
 
 	if (!open_view(&view, printer, &result->tree))
 		return;
-	smi_print_text(printer, "\nTotals, net of the library's own cost");
+	smi_print_text(printer, "\nTotals, net of the library's own cost; p99 is raw");
 	print_overview(&view);
 	if (needs_team_remark(&view))
 		smi_print_text(printer, "A region is summed over its threads, so it may take more "
 					"time than its parent.");
-	for (size_t i = 0; i < result->event_count; i++)
-		print_event(&view, i);
+	if (smi_find_straggler(printer->writer, &straggler))
+		smi_print_text(printer, "\n%s", smi_explain_straggler(printer->writer, &straggler));
 	smi_view_tails(&view);
-	smi_view_slow_calls(&view);
-	for (enum smi_spread_kind kind = 0; kind < SMI_SPREAD_KINDS; kind++)
-		smi_view_imbalance(&view, kind);
+	if (printer->details)
+		print_details(&view);
 	for (size_t i = 0; printer->writer->opts.per_thread && i < result->thread_count; i++) {
 		const struct selfmon_result_thread *thread = &result->threads[i];
 
@@ -270,4 +175,10 @@ void smi_print_regions(struct smi_printer *printer)
 				       smi_grouped(thread->earlier_threads).text);
 		print_overview(&view);
 	}
+	if (printer->details)
+		return;
+	smi_print_text(
+		printer,
+		"\nSELFMON_DETAILS=1 or --details shows all regions, and each event in detail.");
+	smi_print_modes(printer);
 }

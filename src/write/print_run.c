@@ -1,16 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Benchmarks, commands and the profile for a terminal. */
-#include <inttypes.h>
+/* Benchmarks and commands for a terminal. */
 #include <math.h>
 #include <string.h>
 
 #include "write/print.h"
-
-enum {
-	PROFILE_ROWS = 30,
-	CONTEXT = 3,        /* instructions around one that has samples */
-	WHOLE_FUNCTION = 60 /* instructions up to which none is left out */
-};
 
 static void print_rate(struct smi_printer *printer,
 		       const struct selfmon_result_benchmark *benchmark, double amount,
@@ -99,24 +92,6 @@ static void print_benchmark_notes(struct smi_printer *printer,
 		smi_print_text(printer, "%s: %s", name, benchmark->warning);
 }
 
-static bool same_modes(const struct selfmon_result_event *a, const struct selfmon_result_event *b)
-{
-	return a->modes == b->modes;
-}
-
-static void print_modes(struct smi_printer *printer)
-{
-	const struct selfmon_result *result = printer->result;
-
-	for (size_t i = 0; i < result->event_count; i++) {
-		struct smi_names names = smi_events_like(result, i, same_modes);
-
-		if (*names.text && result->events[i].modes)
-			smi_print_text(printer, "Counted in %s mode: %s",
-				       selfmon_modes_name(result->events[i].modes), names.text);
-	}
-}
-
 void smi_print_benchmarks(struct smi_printer *printer)
 {
 	const struct selfmon_result *result = printer->result;
@@ -141,7 +116,7 @@ void smi_print_benchmarks(struct smi_printer *printer)
 		print_benchmark(printer, &result->benchmarks[i]);
 	smi_print_end(printer);
 	smi_put_char(printer->writer->out, '\n');
-	print_modes(printer);
+	smi_print_modes(printer);
 	for (size_t i = 0; i < result->benchmark_count; i++)
 		print_benchmark_notes(printer, &result->benchmarks[i]);
 }
@@ -171,8 +146,8 @@ static void print_command_event(struct smi_printer *printer,
 		smi_table_cell(&printer->table, "%s", selfmon_status_name(count->status));
 }
 
-static void print_times(struct smi_printer *printer, uint64_t elapsed, uint64_t user,
-			uint64_t system, uint64_t missed)
+void smi_print_times(struct smi_printer *printer, uint64_t elapsed, uint64_t user, uint64_t system,
+		     uint64_t missed)
 {
 	if (elapsed)
 		smi_print_text(printer, "%s elapsed, %s user, %s system",
@@ -206,8 +181,8 @@ static void print_command(struct smi_printer *printer, const struct selfmon_resu
 	}
 	smi_print_end(printer);
 	smi_put_char(printer->writer->out, '\n');
-	print_times(printer, command->elapsed_ns, command->user_ns, command->system_ns,
-		    smi_command_missed(result, command));
+	smi_print_times(printer, command->elapsed_ns, command->user_ns, command->system_ns,
+			smi_command_missed(result, command));
 	if (command->signal)
 		smi_print_text(printer, "Ended by signal %d (%s).", command->signal,
 			       strsignal(command->signal));
@@ -219,114 +194,4 @@ void smi_print_commands(struct smi_printer *printer)
 {
 	for (size_t i = 0; i < printer->result->command_count; i++)
 		print_command(printer, &printer->result->commands[i]);
-}
-
-static void print_address(struct smi_printer *printer, uint64_t address)
-{
-	if (address)
-		smi_table_cell(&printer->table, "0x%" PRIx64, address);
-	else
-		smi_print_blanks(printer, 1);
-}
-
-static void print_share(struct smi_printer *printer, uint64_t samples, uint64_t weight)
-{
-	if (samples)
-		smi_table_cell(&printer->table, "%.2f%%",
-			       smi_profile_share(printer->result->profile, samples, weight));
-	else
-		smi_print_blanks(printer, 1);
-	smi_print_number(printer, samples);
-}
-
-static void print_entry(struct smi_printer *printer, const struct selfmon_result_entry *entry)
-{
-	print_share(printer, entry->samples, entry->weight);
-	smi_table_cell(&printer->table, "%s", smi_or_empty(entry->symbol));
-	smi_table_cell(&printer->table, "%s", smi_base_name(entry->module));
-	if (entry->line)
-		smi_table_cell(&printer->table, "%s:%u", smi_base_name(entry->file), entry->line);
-	else
-		smi_table_cell(&printer->table, "%s", smi_base_name(entry->file));
-	print_address(printer, entry->address);
-	print_address(printer, entry->data_address);
-	if (entry->tid)
-		smi_table_cell(&printer->table, "%d %s", entry->tid, smi_or_empty(entry->thread));
-	else
-		smi_table_cell(&printer->table, "%s", smi_or_empty(entry->thread));
-	smi_table_cell(&printer->table, "%s", smi_or_empty(entry->mode));
-}
-
-static void begin_shares(struct smi_printer *printer, const char *const *titles)
-{
-	smi_print_begin(printer, NULL, NULL);
-	smi_table_column(&printer->table, "Share", SMI_COLUMN_KEY);
-	smi_table_column(&printer->table, "Samples", 0);
-	for (; *titles; titles++)
-		smi_table_column(&printer->table, *titles, SMI_COLUMN_LEFT | SMI_COLUMN_SHRINKS);
-}
-
-static bool is_near_samples(const struct selfmon_result_profile *profile, size_t at)
-{
-	for (size_t i = at > CONTEXT ? at - CONTEXT : 0;
-	     i <= at + CONTEXT && i < profile->instruction_count; i++)
-		if (profile->instructions[i].samples)
-			return true;
-	return profile->instruction_count <= WHOLE_FUNCTION;
-}
-
-static void print_instructions(struct smi_printer *printer)
-{
-	const struct selfmon_result_profile *profile = printer->result->profile;
-	const char *source = "";
-	bool skipping = false;
-
-	smi_print_text(printer, "\nHottest function: %s in %s", smi_or_empty(profile->hot_symbol),
-		       smi_base_name(profile->hot_module));
-	begin_shares(printer, (const char *const[]){ "Address", "Instruction", "Source", NULL });
-	for (size_t i = 0; i < profile->instruction_count; i++) {
-		const struct selfmon_result_instruction *line = &profile->instructions[i];
-		const char *here = smi_base_name(line->source);
-
-		if (is_near_samples(profile, i)) {
-			print_share(printer, line->samples, line->weight);
-			print_address(printer, line->address);
-			smi_table_cell(&printer->table, "%s", smi_or_empty(line->text));
-			smi_table_cell(&printer->table, "%s", strcmp(here, source) ? here : "");
-			source = here;
-			skipping = false;
-		} else if (!skipping) {
-			smi_print_blanks(printer, 2);
-			smi_table_cell(&printer->table, "...");
-			smi_print_blanks(printer, 2);
-			skipping = true;
-		}
-	}
-	smi_print_end(printer);
-}
-
-void smi_print_profile(struct smi_printer *printer)
-{
-	const struct selfmon_result_profile *profile = printer->result->profile;
-	size_t rows = printer->writer->opts.rows ? printer->writer->opts.rows : PROFILE_ROWS;
-
-	smi_print_text(printer, "\nProfile%s%s: %s samples of %s (%s, %s)",
-		       profile->command ? " of " : "", smi_or_empty(profile->command),
-		       smi_grouped(profile->samples).text, smi_or_empty(profile->event),
-		       selfmon_modes_name(profile->modes), selfmon_status_name(profile->status));
-	smi_print_text(printer, "%s lost, %s throttled, %s unresolved",
-		       smi_grouped(profile->lost).text, smi_grouped(profile->throttled).text,
-		       smi_grouped(profile->unresolved).text);
-	print_times(printer, profile->elapsed_ns, profile->user_ns, profile->system_ns,
-		    smi_profile_missed(profile));
-	smi_put_char(printer->writer->out, '\n');
-	begin_shares(printer, (const char *const[]){ "Symbol", "Module", "Line", "Address", "Data",
-						     "Thread", "Mode", NULL });
-	for (size_t i = 0; i < profile->entry_count && i < rows; i++)
-		print_entry(printer, &profile->entries[i]);
-	smi_print_end(printer);
-	if (profile->entry_count > rows)
-		smi_print_text(printer, "... and %zu more", profile->entry_count - rows);
-	if (profile->instruction_count)
-		print_instructions(printer);
 }

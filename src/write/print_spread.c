@@ -47,7 +47,7 @@ void smi_view_imbalance(const struct smi_view *view, enum smi_spread_kind kind)
 		       smi_or_empty(printer->result->events[event].name), kinds[kind].between);
 	smi_print_begin(printer, "Region", kinds[kind].title, "Min", "Mean", "Max", "Imbalance",
 			"<Most", "<Least", NULL);
-	for (size_t i = 0; i < view->tree->count; i++)
+	for (size_t i = 0; i < view->row_count; i++)
 		print_spread(view, kind, i, event);
 	smi_print_end(printer);
 }

@@ -22,7 +22,7 @@ static int by_region_and_group(const void *left, const void *right)
 	return SMI_COMPARE(a->group, b->group);
 }
 
-static void add_value(struct smi_spread *spread, double value, size_t member)
+void smi_spread_add(struct smi_spread *spread, double value, size_t member)
 {
 	if (!spread->count || value < spread->min) {
 		spread->min = value;
@@ -50,7 +50,7 @@ static void add_group(struct smi_spread *spread, const struct member *members, s
 		}
 	}
 	if (counted > 0)
-		add_value(spread, sum / counted, members->group);
+		smi_spread_add(spread, sum / counted, members->group);
 }
 
 static size_t list_members(struct smi_writer *writer, enum smi_spread_kind kind,
@@ -146,8 +146,9 @@ static void add_thread(struct thread_walk *walk, size_t index)
 		walk->pooled[row] |= thread->earlier_threads > 0;
 		for (size_t event = 0; event < result->event_count; event++)
 			if (smi_has_value(region->measures[event].status))
-				add_value(&walk->spreads[row * result->event_count + event],
-					  selfmon_measure_total(&region->measures[event]), index);
+				smi_spread_add(&walk->spreads[row * result->event_count + event],
+					       selfmon_measure_total(&region->measures[event]),
+					       index);
 	}
 }
 

@@ -50,7 +50,7 @@ void smi_put_paragraph(struct smi_text *out, const char *text, unsigned width);
 SMI_SHARED unsigned smi_terminal_width(int fd);
 
 /*
- * Returns a value in three or four digits: "1.23 ms" for the unit "ns", "45.6 M" or "1234" for
+ * Returns a value in three digits: "1.23 ms" for the unit "ns", "45.6 k", "1.50" or "7" for
  * none, "12.3%" for "%", and "-" for NaN.
  */
 SMI_SHARED struct smi_phrase smi_human(double value, const char *unit);

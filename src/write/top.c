@@ -118,7 +118,7 @@ static void print_table(struct smi_printer *printer, size_t sorted)
 {
 	const struct selfmon_result *window = printer->result;
 	struct top top = {
-		.view = { printer, &window->tree, NULL, printer->writer->wall },
+		.view = { printer, &window->tree, NULL, window->tree.count, printer->writer->wall },
 		.elapsed_ns = window->process_count ? (double)window->processes->elapsed_ns : NAN,
 	};
 

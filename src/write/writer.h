@@ -96,6 +96,22 @@ static inline const char *smi_path_of(struct smi_writer *writer,
 /* Says in a sentence what accounts for a tail. The string lasts until the next call. */
 const char *smi_explain_tail(struct smi_writer *writer, const struct smi_tail *tail);
 
+/* The process that the others of a merged result waited for. Regions are indexes in the sum. */
+struct smi_straggler {
+	size_t process;
+	size_t region; /* where it lost the time; the same as wait if that was outside all regions
+			*/
+	size_t wait;   /* where the others waited, or SELFMON_NO_PARENT */
+	struct smi_spread spread; /* of the self times in region */
+};
+
+bool smi_find_straggler(struct smi_writer *writer, struct smi_straggler *found);
+
+/* Names it and its regions in two sentences. The string lasts as long as the writer. */
+const char *smi_explain_straggler(struct smi_writer *writer, const struct smi_straggler *found);
+
+void smi_spread_add(struct smi_spread *spread, double value, size_t member);
+
 /* Fills writer->spreads. */
 void smi_find_spreads(struct smi_writer *writer);
 

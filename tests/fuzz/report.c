@@ -15,9 +15,11 @@ static void write_all(const struct selfmon_result *result)
 {
 	for (enum selfmon_format format = SELFMON_FORMAT_TABLE; format <= SELFMON_FORMAT_FOLDED;
 	     format++) {
-		struct selfmon_report_opts opts = {
-			.size = sizeof(opts), .format = format, .width = 70, .per_thread = true
-		};
+		struct selfmon_report_opts opts = { .size = sizeof(opts),
+						    .format = format,
+						    .width = 70,
+						    .per_thread = true,
+						    .details = true };
 		struct selfmon_result *again = NULL;
 		char *text = NULL;
 		size_t size;

@@ -19,7 +19,7 @@ selfmon report sample.json --json >plain.json
 } | selfmon report - --json | cmp - plain.json
 
 selfmon report sample.json plain.json -o m.json -o m.csv -o m.prom -o m.html -o m.trace.json \
-	-o m.folded -o m.txt
+	-o m.folded -o m.txt --details
 grep -q '"path":\["build","hash"\],"calls":400' m.json
 grep -q '^region,hash,build/hash,' m.csv
 grep -q '^# TYPE selfmon_region_calls_total counter' m.prom

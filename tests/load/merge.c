@@ -65,7 +65,7 @@ TEST(merge_shows_imbalance_and_can_be_done_in_stages)
 	save(timed(2, "slow", (uint64_t[]){ 600 }, 1), "2.json");
 	assert_ok(merge(&result, "0.json", "1.json", "2.json"));
 	at_once = TEXT_OF(result, JSON);
-	table = TEXT_OF(result, TABLE);
+	table = TEXT_OF(result, TABLE, .details = true);
 	assert_contains(table, "100 ns  300 ns  600 ns    +100.0%  rank 2 on slow  rank 0 on fast");
 	assert_contains(table, "150 ns  375 ns  600 ns     +60.0%  slow  fast");
 	selfmon_result_free(result);
@@ -230,6 +230,7 @@ TEST(merge_can_be_flattened_with_the_parts_of_its_processes)
 	assert_string_equal(result->tree.regions[second->parts[1].region].name, "x");
 	assert_int_equal(second->parts[1].calls, 3);
 	assert_int_equal(second->parts[1].values[WALL], 900);
-	EXPECT(TEXT_OF(result, TABLE), "300 ns  600 ns  900 ns     +50.0%  rank 1");
+	EXPECT(TEXT_OF(result, TABLE, .details = true),
+	       "300 ns  600 ns  900 ns     +50.0%  rank 1");
 	selfmon_result_free(result);
 }

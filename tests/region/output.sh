@@ -35,6 +35,9 @@ has '^work +1 ' err
 
 SELFMON_OUTPUT=- subject work >out
 has '^work +1 ' out
+! grep -q 'Net self' out || fail "the table has details that were not asked for"
+SELFMON_OUTPUT=- SELFMON_DETAILS=1 subject work >out
+has '^Region +Raw +Net +Net self ' out
 
 SELFMON_OUTPUT=odd.json subject names
 selfmon report odd.json odd.json -o twice.json -o twice.prom

@@ -77,7 +77,7 @@ TEST(tail_shows_in_every_format_with_the_highest_percentile)
 	       "{\"wall-time\":{\"mean\":50.5,\"rest\":10},",
 	       "\"page-faults\":{\"mean\":3,\"rest\":0.0101010101010101}",
 	       "\"explanation\":\"The slowest 1%");
-	EXPECT(TEXT_OF(result, TABLE), "p99    p99.9", "10.0 ns  50.0 ns  60.0 ns",
+	EXPECT(TEXT_OF(result, TABLE, .details = true), "p99    p99.9", "10.0 ns  50.0 ns  60.0 ns",
 	       "\na: The slowest 1% of calls took 50.5 ns");
 	EXPECT(TEXT_OF(result, CSV), ",p99,p999,max,tail_mean,rest_mean,", ",10,50,60,50.5,10,");
 	EXPECT(TEXT_OF(result, PROMETHEUS), "quantile=\"0.999\"} 5e-08\n", "calls=\"slowest\"} 3\n",

@@ -99,7 +99,7 @@ TEST(team_shows_its_imbalance_after_loading)
 	struct selfmon_result *result = three_threads(), *copy = test_reload(result);
 
 	assert_int_equal(copy->threads[2].tree.regions->joined, 2);
-	EXPECT(TEXT_OF(copy, TABLE), "Imbalance of wall-time between threads",
+	EXPECT(TEXT_OF(copy, TABLE, .details = true), "Imbalance of wall-time between threads",
 	       "3  100 ns  300 ns   600 ns    +100.0%  103 worker  100 main");
 	EXPECT(TEXT_OF(copy, JSON),
 	       "\"imbalance\":{\"thread\":{\"wall-time\":{\"count\":3,\"min\":200,"

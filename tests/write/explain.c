@@ -73,8 +73,8 @@ TEST(explain_finds_time_off_the_cpu)
 
 TEST(explain_tells_more_work_from_slower_work)
 {
-	SAYS("5.00 us on average, against 1.00 us; most of them ran more instructions (30000 a "
-	     "call, against 6000).",
+	SAYS("5.00 us on average, against 1.00 us; most of them ran more instructions (30.0 k a "
+	     "call, against 6.00 k).",
 	     usual, { 990, { 1000, 3000, 6000 } }, { 10, { 5000, 15000, 30000 } });
 	SAYS("5.00 us on average, against 1.00 us; most of them had a lower IPC (0.40, against 2); "
 	     "try SELFMON_EVENTS=task-clock,cache-misses next.",

@@ -9,14 +9,15 @@ TEST(table_shows_statuses_modes_and_marks)
 {
 	struct selfmon_result *result = fixture_everything();
 
-	EXPECT(TEXT_OF(result, TABLE, .per_thread = true, .rows = 3), "\n  hash ", "~40.3 M",
+	EXPECT(TEXT_OF(result, TABLE, .per_thread = true, .details = true), "\n  hash ", "~40.3 M",
 	       "denied", "*2.00 ns", "! probe", "cycles (user)", "~ Multiplexed",
 	       "* Within the noise", "context-switches: perf_event_paranoid is 3",
 	       "Unmatched ends of \"stray\": 2", "Dropped: 7 calls nested too deep",
 	       "Thread 102 worker", "632 us", "64.0 GB/s", "optimised away",
 	       "broken failed: it has no input", "~4,000,000", "from 25.0% of the time",
 	       "missed 250 ms of system time", "Exited with status 3",
-	       "3 lost, 1 throttled, 2 unresolved", "60.00%", "and 1 more", "cmp rax, rsi");
+	       "3 lost, 1 throttled, 2 unresolved", "60.0%", "cmp rax, rsi");
+	EXPECT(TEXT_OF(result, TABLE, .rows = 3), "\n... and 1 more\n");
 	selfmon_result_free(result);
 }
 
@@ -58,7 +59,7 @@ TEST(table_fits_every_width)
 	result->tree.regions[1].name =
 		"a name that is far longer than any narrow terminal has room for";
 	for (unsigned width = 30; width <= 150; width += 10) {
-		char *text = TEXT_OF(result, TABLE, .width = width);
+		char *text = TEXT_OF(result, TABLE, .width = width, .details = true);
 
 		for (const char *line = text; *line; line += strcspn(line, "\n") + 1)
 			assert_in_range(strcspn(line, "\n"), 0, width);

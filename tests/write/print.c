@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+/* What the table shows by default, and what only with details. */
+#include "tests/result/checks.h"
+
+static size_t count_lines(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += *text == '\n';
+	return count;
+}
+
+TEST(print_keeps_the_tables_per_event_for_details)
+{
+	struct selfmon_result *result = fixture_new(0, "node");
+	char *text;
+
+	RECORD(result, &result->tree, SELFMON_NO_PARENT, "a", { 990, { 10 } }, { 10, { 1010 } });
+	text = TEXT_OF(result, TABLE);
+	assert_lacks(text, "Net self");
+	EXPECT(text, "Calls     Time     Self  Self %     Mean      p99",
+	       "1,000  20.0 us  20.0 us  100.0%  20.0 ns  10.0 ns", "a: The slowest 1% of calls",
+	       "Counted in user mode: cycles, instructions, page-faults\n", "--details");
+	EXPECT(TEXT_OF(result, TABLE, .details = true), "\ncycles (user)", "Net self");
+	selfmon_result_free(result);
+}
+
+TEST(print_shortens_a_large_tree_to_its_heaviest_regions_and_their_parents)
+{
+	struct selfmon_result *result = fixture_new(0, "node");
+	size_t parent = SELFMON_NO_PARENT;
+	char *text;
+
+	for (size_t i = 0; i < 900; i++)
+		RECORD(result, &result->tree, SELFMON_NO_PARENT,
+		       selfmon_result_printf(result, "wide%zu", i), { 1, { 100 } });
+	for (size_t i = 0; i < 100; i++) {
+		RECORD(result, &result->tree, parent, selfmon_result_printf(result, "deep%zu", i),
+		       { 1, { i == 99 ? 10000 : 0 } });
+		parent = result->tree.count - 1;
+	}
+	text = TEXT_OF(result, TABLE);
+	assert_in_range(count_lines(text), 40, 55);
+	EXPECT(text, "\ndeep0 ", " deep12 ", " [99] deep99 ",
+	       "\n... and 960 more, with 87.4% of the self time\n");
+	text = TEXT_OF(result, TABLE, .details = true);
+	assert_lacks(text, "more, with");
+	EXPECT(text, "\nwide899 ", " [50] deep50 ");
+	selfmon_result_free(result);
+}
+
+TEST(print_lists_the_instructions_of_the_hottest_function_only)
+{
+	struct selfmon_result *result = fixture_everything();
+	struct selfmon_result_profile *profile = result->profile;
+	struct selfmon_result_instruction *other =
+		SELFMON_RESULT_APPEND(result, profile->instructions, profile->instruction_count);
+	char *text;
+
+	*other = (struct selfmon_result_instruction){ .text = "rep movsb",
+						      .symbol = "memcpy",
+						      .samples = 1 };
+	text = TEXT_OF(result, TABLE);
+	assert_lacks(text, "rep movsb");
+	EXPECT(text, "cmp rax, rsi");
+	profile->hot_symbol = "memcpy";
+	for (size_t i = 0; i + 1 < profile->instruction_count; i++)
+		profile->instructions[i].symbol = "probe";
+	text = TEXT_OF(result, TABLE);
+	assert_lacks(text, "cmp rax, rsi");
+	EXPECT(text, "rep movsb");
+	selfmon_result_free(result);
+}
