@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Elements, numbers and tables. Text from the result is only ever put in text nodes. */
+/* Elements, numbers and names. Text from the result is only ever put in text nodes. */
 "use strict";
 
 const result = JSON.parse(document.getElementById("result").textContent);
 const events = result.events;
 const metrics = result.metrics ?? [];
 const processes = result.processes;
+/* Simulated benchmarks have no wall time, and their first event takes its place. */
 const wall = events.find((event) => event.name === "wall-time") ?? events[0];
 
 /* Control and direction characters are shown, not obeyed. */
@@ -46,13 +47,11 @@ function human(value, unit = "") {
 	const time = unit === "ns";
 	const steps = time ? ["ns", "\u00b5s", "ms", "s"] : ["", "k", "M", "G", "T", "P", "E"];
 	let step = 0;
-	if (time || Math.abs(value) >= 99999.5)
-		for (; step + 1 < steps.length && Math.abs(value) >= 999.5; step++) value /= 1000;
+	for (; step + 1 < steps.length && Math.abs(value) >= 999.5; step++) value /= 1000;
 	const size = Math.abs(value);
 	let digits = size >= 99.95 ? value.toFixed(0) : value.toPrecision(size < 0.995 ? 2 : 3);
-	if (!step && Number.isInteger(value)) digits = grouped(value);
-	else if (!step && !time && size >= 99.95)
-		digits = grouped(value.toFixed(size < 9999.95 ? 1 : 0));
+	if (size < 0.095 || (!step && !time && Number.isInteger(Number(digits))))
+		digits = Number(digits);
 	return (digits + " " + steps[step] + (time ? "" : unit)).trim();
 }
 
@@ -78,100 +77,14 @@ function groupBy(items, keyOf) {
 }
 
 function processName(index) {
-	const { rank, pid, host, command } = processes[index] ?? {};
-	if (!pid && !(rank >= 0)) return command ?? "";
-	return (rank >= 0 ? `rank ${rank}` : `pid ${pid}`) + (host ? ` on ${host}` : "");
+	const { rank, pid, host, command, file } = processes[index] ?? {};
+	const from = file && processes.length > 1 ? ` (${file})` : "";
+	if (!pid && !(rank >= 0)) return (command ?? "") + from;
+	return (rank >= 0 ? `rank ${rank}` : `pid ${pid}`) + (host ? ` on ${host}` : "") + from;
 }
 
 const threadName = ({ tid, name, earlier_threads: earlier }) =>
-	`Thread ${tid} ${name ?? ""}`.trim() + (earlier ? ` and ${grouped(earlier)} earlier` : "");
-
-const cell = (...children) => el("td", {}, children);
-const textCell = (text, kind = "") => el("td", { class: "text " + kind, title: text }, text);
-const barCell = (percent) =>
-	el("td", { class: "bar", style: `--share:${percent || 0}%` }, human(percent, "%"));
-
-/* A figure with its marks, or the status in its place. */
-function figureCell(text, status, inNoise = false) {
-	if (!hasValue(status)) return el("td", { class: "warn" }, status);
-	const title = [status !== "exact" && status, inNoise && "within the noise"];
-	return el(
-		"td",
-		{ class: inNoise && "dim", title: title.filter(Boolean).join(", ") || status },
-		inNoise && "*",
-		statusSigns[status],
-		text,
-	);
-}
-
-const metricCells = (subject) =>
-	metrics.map((metric) => {
-		const { value, status } = subject.metrics?.[metric.name] ?? {
-			value: null,
-			status: "exact",
-		};
-		return figureCell(human(value, metric.unit), status);
-	});
-
-/* A title that starts with "<" heads text. Long tables are drawn a part at a time. */
-function table(titles, items, rowOf, part = 500) {
-	const body = el("tbody");
-	const more = el("button", { class: "more", onclick: extend });
-	function extend() {
-		fill(
-			body,
-			{},
-			items.slice(body.rows.length, body.rows.length + part).map((item) => {
-				const row = rowOf(item);
-				return row instanceof Node ? row : el("tr", {}, row);
-			}),
-		);
-		more.hidden = body.rows.length >= items.length;
-		more.textContent = more.hidden
-			? ""
-			: `Show more (${grouped(items.length - body.rows.length)} left)`;
-	}
-	extend();
-	const head = titles
-		.flat()
-		.filter((title) => typeof title === "string")
-		.map((title) =>
-			el(
-				"th",
-				{ class: title.startsWith("<") && "text" },
-				title.replace(/^[< ]/, ""),
-			),
-		);
-	return el(
-		"div",
-		{ class: "scroll" },
-		el("table", {}, el("thead", {}, el("tr", {}, head)), body),
-		more,
-	);
-}
-
-/* The space keeps a name from being taken for a text column. */
-const titlesOf = (named) => named.map((item) => " " + item.name);
-
-function chooser(label, names, chosen, onchange) {
-	const select = el(
-		"select",
-		{ "aria-label": label, onchange: () => onchange(select.selectedIndex) },
-		names.map((name) => el("option", {}, name)),
-	);
-	select.selectedIndex = chosen;
-	return select;
-}
-
-function searchBox(label, onchange) {
-	const input = el("input", {
-		type: "search",
-		placeholder: label,
-		"aria-label": label,
-		oninput: () => onchange(input.value.toLowerCase()),
-	});
-	return input;
-}
+	`${tid} ${name ?? ""}`.trim() + (earlier ? ` and ${grouped(earlier)} earlier` : "");
 
 const noteList = (notes) =>
 	notes.some(Boolean) &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Benchmarks: a table, a plot of each sweep, and the rounds of each one. */
+/* Benchmarks: their table, and the rounds of each one. */
 
 function seriesCell(series, event) {
 	const reach = Math.max(series.high - series.median, series.median - series.low);
@@ -18,109 +18,56 @@ function seriesCell(series, event) {
 
 function benchmarkTable(benchmarks) {
 	const has = (key) => benchmarks.some((benchmark) => benchmark[key]);
-	const rates = [
-		["bytes_per_second", "Bytes", "B/s"],
-		["items_per_second", "Items", "/s"],
-	].filter(([key]) => has(key));
-	const labelled = has("label");
-	return table(
+	const counters = new Set(
+		benchmarks.flatMap((b) => (b.counters ?? []).map(({ name }) => name)),
+	);
+	const rate = (title, key, unit) =>
+		has(key) &&
+		numberColumn(
+			title,
+			(b) => b[key],
+			(value) => human(value, unit),
+		);
+	const rounds = (benchmark) => benchmark.events[wall.name].rounds?.length ?? 0;
+	const stop = (b) =>
+		b.optimized_away ? textCell("optimised away", "warn") : textCell(b.stop, "dim");
+	return fixedTable(
 		[
-			"<Benchmark",
-			labelled && "<",
-			titlesOf(events),
-			titlesOf(metrics),
-			rates.map((rate) => rate[1]),
-			"Rounds",
-			"Discarded",
-			"<Stopped",
-		],
-		benchmarks,
-		(benchmark) => [
-			textCell(benchmark.name),
-			labelled && textCell(benchmark.label, "dim"),
-			events.map((event) => seriesCell(benchmark.events[event.name], event)),
-			metricCells(benchmark),
-			rates.map(([key, , unit]) => cell(human(benchmark[key], unit))),
-			cell(benchmark.events[wall.name].rounds?.length),
-			cell(benchmark.discarded),
-			benchmark.optimized_away
-				? textCell("optimised away", "warn")
-				: textCell(benchmark.stop, "dim"),
-		],
-	);
-}
-
-/* Sizes that are powers of two read best as such. */
-function argumentText(value) {
-	const step = [3, 2, 1].find((power) => value && value % 1024 ** power === 0);
-	return step ? value / 1024 ** step + ["Ki", "Mi", "Gi"][step - 1] : human(value);
-}
-
-/* Per byte or item where the benchmark declares them: the steps between caches then stand out. */
-function sweepPlot(sweep, event) {
-	const per = ["items", "bytes"].find((key) =>
-		sweep.every((benchmark) => benchmark[key] > 0),
-	);
-	const points = sweep
-		.map((benchmark) => {
-			const [median, low, high] = ["median", "low", "high"].map(
-				(key) => benchmark.events[event.name][key] / (benchmark[per] ?? 1),
-			);
-			return {
-				at: benchmark.argument ?? 0,
-				label: benchmark.label,
-				median,
-				low,
-				high,
-			};
-		})
-		.sort((a, b) => a.at - b.at);
-	const [first, last] = [points[0].at, points.at(-1).at];
-	const [low, high] = [
-		smallest(points.map((p) => p.low)),
-		largest(points.map((p) => p.high)),
-	];
-	const log = low > 0 && high > 30 * low;
-	const x = scale(first, last, 80, 390, first > 0 && last > 8 * first);
-	const y = scale(log ? low : Math.min(low, 0), high, 190, 24, log);
-	const format = (value) => amount(value, event);
-	const path = (list, key) =>
-		list.map((point) => `${x(point.at)},${y(point[key])}`).join(" ");
-	let [edge, labelEdge] = [-Infinity, -Infinity];
-	x.ticks = points
-		.map((point) => point.at)
-		.filter((at) => x(at) - edge > 44 && (edge = x(at)));
-	return plot(
-		sweep[0].family + (sweep[0].threads > 1 ? `, ${sweep[0].threads} threads` : ""),
-		`${event.name} per ${per?.slice(0, -1) ?? "iteration"}, by argument${log ? "; log scale" : ""}`,
-		420,
-		210,
-		xAxis(x, 18, 190, argumentText),
-		yAxis(y, 62, 410, format),
-		svg("polygon", {
-			class: "faint",
-			points: path(points, "high") + " " + path([...points].reverse(), "low"),
-		}),
-		svg("polyline", { class: "curve", points: path(points, "median") }),
-		points.map((point, i) => [
-			svg(
-				"circle",
-				{ class: "mark", cx: x(point.at), cy: y(point.median), r: 3 },
-				tip(
-					`${grouped(point.at)} ${point.label ?? ""}: ${format(point.median)}`,
+			textColumn("Benchmark", (benchmark) => benchmark.name),
+			has("label") && textColumn("Label", (benchmark) => benchmark.label, "dim"),
+			has("averaged") &&
+				textColumn(
+					"Figures",
+					(b) => (b.averaged ? "means" : "medians"),
+					"dim",
+				),
+			events.map((event) => ({
+				title: event.name,
+				key: (benchmark) => benchmark.events[event.name].median,
+				cell: (benchmark) =>
+					seriesCell(benchmark.events[event.name], event),
+			})),
+			metricColumns((benchmark) => benchmark),
+			rate("Bytes", "bytes_per_second", "B/s"),
+			rate("Items", "items_per_second", "/s"),
+			[...counters].map((name) =>
+				numberColumn(
+					name,
+					(b) => b.counters?.find((own) => own.name === name)?.value,
+					human,
 				),
 			),
-			point.label &&
-				point.label !== points[i - 1]?.label &&
-				x(point.at) - labelEdge > 28 &&
-				label(
-					(labelEdge = x(point.at)),
-					12,
-					point.label.slice(0, 10),
-					"middle",
-					"high",
-				),
-		]),
+			benchmarks.some((benchmark) => rounds(benchmark) > 1) && [
+				numberColumn("Rounds", rounds),
+				numberColumn("Discarded", (benchmark) => benchmark.discarded),
+			],
+			(has("stop") || has("optimized_away")) && {
+				...textColumn("Stopped", (benchmark) => benchmark.stop),
+				cell: stop,
+			},
+		],
+		benchmarks,
+		{ sortKey: "benchmark-sort" },
 	);
 }
 
@@ -159,16 +106,16 @@ function roundsPlot(benchmark, event) {
 	);
 }
 
-function benchmarkPlots(event) {
-	const counted = result.benchmarks.filter((benchmark) =>
+function benchmarkPlots(benchmarks, event) {
+	const counted = benchmarks.filter((benchmark) =>
 		Number.isFinite(benchmark.events[event.name].median),
 	);
-	const swept = counted.filter((benchmark) => benchmark.has_argument && benchmark.family);
-	const sweeps = [
-		...groupBy(swept, (benchmark) => benchmark.threads + benchmark.family).values(),
-	].filter((sweep) => sweep.length > 1);
-	if (!counted.length) return hint("Not counted.");
+	const repeated = counted.filter(
+		(benchmark) => benchmark.events[event.name].rounds?.length > 1,
+	);
+	const sweeps = findSweeps(counted);
 	return [
+		!counted.length && hint("Not counted."),
 		sweeps.length > 0 && [
 			el("h3", {}, "Sweeps"),
 			el(
@@ -177,43 +124,49 @@ function benchmarkPlots(event) {
 				sweeps.map((sweep) => sweepPlot(sweep, event)),
 			),
 		],
-		el("h3", {}, "Rounds"),
-		hint(
-			"A dot for each round, the first on top. The line is the median, and the band its interval.",
-		),
-		el(
-			"div",
-			{ class: "plots" },
-			counted.map((benchmark) => roundsPlot(benchmark, event)),
-		),
+		repeated.length > 0 && [
+			el("h3", {}, "Rounds"),
+			hint(
+				"A dot for each round, the first on top. The line is the benchmark's figure, and the band its interval.",
+			),
+			el(
+				"div",
+				{ class: "plots" },
+				repeated.map((benchmark) => roundsPlot(benchmark, event)),
+			),
+		],
 	];
 }
 
 function benchmarkSection() {
-	const plots = el("div", {}, benchmarkPlots(wall));
-	const notes = [...result.failed_benchmarks, ...result.benchmarks].flatMap((b) => [
+	/* Repetitions, aggregates and fits are rows only for Google Benchmark's tools. */
+	const benchmarks = result.benchmarks.filter((benchmark) => benchmark.events);
+	const plots = el("div");
+	const notes = [...result.failed_benchmarks, ...benchmarks].flatMap((b) => [
 		b.error && `${b.name} ${b.skipped ? "skipped" : "failed"}: ${b.error}`,
 		b.warning && `${b.name}: ${b.warning}`,
 		b.optimized_away &&
 			`${b.name} costs no more than an empty loop, so it was probably optimised away.`,
 	]);
+	const fitOf = (b) =>
+		`${b.family} takes ${human(b.coefficient ?? 0, "ns")} times ${b.big_o}, with an error of ${human(100 * (b.rms ?? 0), "%")}.`;
+	watch(["event"], () => refill(plots, benchmarkPlots(benchmarks, chosenEvent())));
 	return el(
 		"section",
 		{ id: "benchmarks" },
 		el("h2", {}, "Benchmarks"),
-		hint("Median per iteration, with its 95% interval."),
-		benchmarkTable(result.benchmarks),
-		noteList(notes),
-		el(
-			"div",
-			{ class: "controls" },
-			chooser(
-				"Event",
-				events.map((event) => "Plot " + event.name),
-				events.indexOf(wall),
-				(index) => refill(plots, benchmarkPlots(events[index])),
-			),
+		hint(
+			wall.name === "wall-time"
+				? "Median per iteration, with its 95% interval."
+				: "Per iteration. # marks a simulated count.",
 		),
+		benchmarkTable(benchmarks),
+		benchmarks.map(
+			(benchmark) =>
+				benchmark.big_o && el("p", { class: "fit" }, fitOf(benchmark)),
+		),
+		noteList(notes),
+		el("div", { class: "controls" }, eventChooser()),
 		plots,
 	);
 }

@@ -8,45 +8,52 @@ function measureCell(region, event, key, per = 1) {
 	const inNoise =
 		key === "net" ? measure.in_noise : key === "self_net" && value <= measure.noise;
 	const shown = amount(value === null ? NaN : value / per, event);
-	const hasMargin = "low" in measure && (key === "sum" || key === "net") && value > 0;
-	const margin = hasMargin
-		? ` \u00b1${human((100 * (measure.margin ?? 0)) / value, "%")}`
-		: "";
+	const hasMargin = measure.margin > 0 && (key === "sum" || key === "net") && value > 0;
+	const margin = hasMargin ? ` \u00b1${human((100 * measure.margin) / value, "%")}` : "";
 	return figureCell(shown + margin, measure.status, inNoise);
 }
 
-function figureTable(region) {
-	const raw = ["min", "p50", "p90", "p99", "p999", "max"];
-	return table(
+/* The chosen event comes first wherever there are several. */
+const eventsInOrder = () => [chosenEvent(), ...events.filter((event) => event !== chosenEvent())];
+
+/* rows are pairs of a title and a function that returns the cell of an event. */
+const eventTable = (title, shown, rows, more = []) =>
+	fixedTable(
 		[
-			"<Event",
-			"<Modes",
-			"<Status",
-			"Raw",
-			"Own cost",
-			"Net",
-			"Net self",
-			"Net per call",
-			region.items > 0 && "Net per item",
-			raw.map((key) => (key === "p999" ? "p99.9" : key)),
+			unsorted(textColumn(title, ([name]) => name)),
+			shown.map((event) => ({
+				title: event.name,
+				cell: ([, cellOf]) => cellOf(event),
+			})),
+			more,
 		],
-		events,
-		(event) => [
-			textCell(event.name),
-			textCell(event.modes, "dim"),
-			textCell(region.events[event.name].status, "dim"),
-			["sum", "overhead", "net", "self_net"].map((key) =>
-				measureCell(region, event, key),
-			),
-			measureCell(region, event, "net", region.calls),
-			region.items > 0 && measureCell(region, event, "net", region.items),
-			raw.map((key) => measureCell(region, event, key)),
-		],
+		rows.filter(Boolean),
 	);
+
+function figureTable(region) {
+	const figure = (key, per) => (event) => measureCell(region, event, key, per);
+	const dim = (text) => el("td", { class: "dim" }, text);
+	return [
+		el("h3", {}, "Figures"),
+		eventTable("", eventsInOrder(), [
+			["Net", figure("net")],
+			["Net self", figure("self_net")],
+			["Net per call", figure("net", region.calls)],
+			region.items > 0 && ["Net per item", figure("net", region.items)],
+			["Raw", figure("sum")],
+			["Own cost", figure("overhead")],
+			...["min", "p50", "p90", "p99", "p999", "max"].map((key) => [
+				"Raw " + key.replace("999", "99.9"),
+				figure(key),
+			]),
+			["Modes", (event) => dim(event.modes)],
+			["Status", (event) => dim(region.events[event.name].status)],
+		]),
+	];
 }
 
 function distributions(region) {
-	const shown = events.filter((event) => region.events[event.name].histogram);
+	const shown = eventsInOrder().filter((event) => region.events[event.name].histogram);
 	const varies = (event) => region.events[event.name].min !== region.events[event.name].max;
 	const fixed = shown
 		.filter((event) => !varies(event))
@@ -72,25 +79,23 @@ function distributions(region) {
 	);
 }
 
-function tailTable(region) {
-	const { tail } = region;
-	const counted = events.filter((event) => Object.hasOwn(tail.events, event.name));
-	const rows = [
-		["mean", `slowest ${grouped(tail.calls)}`],
-		["rest", `other ${grouped(tail.rest_calls)}`],
-	];
+function tailTable({ tail, events: measures }) {
+	const mean = (key) => (event) =>
+		figureCell(
+			amount(tail.events[event.name][key], event),
+			measures[event.name].status,
+		);
 	return [
 		el("h3", {}, "Tail"),
 		el("p", { class: "explanation" }, tail.explanation),
-		table(["<Raw mean of", titlesOf(counted)], rows, ([key, title]) => [
-			textCell(title),
-			counted.map((event) =>
-				figureCell(
-					amount(tail.events[event.name][key], event),
-					region.events[event.name].status,
-				),
-			),
-		]),
+		eventTable(
+			"Raw mean of",
+			eventsInOrder().filter((event) => Object.hasOwn(tail.events, event.name)),
+			[
+				[`slowest ${grouped(tail.calls)}`, mean("mean")],
+				[`other ${grouped(tail.rest_calls)}`, mean("rest")],
+			],
+		),
 	];
 }
 
@@ -114,134 +119,40 @@ function slowestCalls(region) {
 			[],
 		);
 	};
-	const many = processes.length > 1;
+	const rowOf = (call) => [
+		"at " + human(call.start_ns, "ns"),
+		(event) => valueCell(call.values[events.indexOf(event)], event),
+		call,
+	];
 	return [
 		el("h3", {}, "Slowest calls"),
 		hint("Marked figures are over twice the median."),
-		table(
-			["<Call", titlesOf(events), "Thread", many && "<Process"],
-			[null, ...region.slowest],
-			(call) =>
-				call
-					? [
-							textCell(
-								"at " + human(call.start_ns, "ns"),
-							),
-							events.map((event, i) =>
-								valueCell(call.values[i], event),
-							),
-							cell(call.tid),
-							many &&
-								textCell(
-									processName(
-										call.process ?? 0,
-									),
-								),
-						]
-					: [
-							textCell("median", "dim"),
-							events.map((event) =>
-								measureCell(region, event, "p50"),
-							),
-							cell(),
-							many && cell(),
-						],
+		eventTable(
+			"Call",
+			eventsInOrder(),
+			[
+				["median", (event) => measureCell(region, event, "p50")],
+				...region.slowest.map(rowOf),
+			],
+			[
+				{ title: "Thread", cell: ([, , call]) => cell(call?.tid) },
+				processes.length > 1 &&
+					unsorted(
+						textColumn(
+							"Process",
+							([, , call]) =>
+								call &&
+								processName(call.process ?? 0),
+						),
+					),
+			],
 		),
 	];
 }
 
-function processBars(index, column) {
-	return processes
-		.map((process, i) => ({
-			name: processName(i),
-			host: process.host ?? "",
-			short: String(process.rank >= 0 ? process.rank : process.pid),
-			value:
-				process.parts?.find((part) => part.region === index)?.values[
-					column
-				] ?? NaN,
-			order: process.rank >= 0 ? process.rank : i,
-		}))
-		.filter((bar) => bar.value >= 0)
-		.sort((a, b) => a.order - b.order);
-}
-
-const hostBars = (bars) =>
-	[...groupBy(bars, (bar) => bar.host)].map(([name, own]) => ({
-		name,
-		short: name,
-		value: total(own.map((bar) => bar.value)) / own.length,
-	}));
-
-/* Finds a thread's own part of a row of the sum. Its root may have joined a longer path. */
-function partOfThread(thread, { name, path }) {
-	return thread.regions?.find((own) => {
-		if (own.name !== name || !own.calls) return false;
-		const root = thread.regions.find(
-			(other) => other.path.length === 1 && other.name === own.path[0],
-		);
-		const start = result.regions[root.joined - 1]?.path ?? root.path;
-		return JSON.stringify([...start, ...own.path.slice(1)]) === JSON.stringify(path);
-	});
-}
-
-function threadBars(region, event) {
-	return result.threads
-		.map((thread) => {
-			const measure = partOfThread(thread, region)?.events[event.name];
-			return {
-				name: threadName(thread),
-				short: String(thread.tid),
-				value: Number(measure?.estimate ?? measure?.sum),
-			};
-		})
-		.filter((bar) => bar.value >= 0);
-}
-
-function imbalance({ region, index }) {
-	const plots = el("div", { class: "plots" });
-	function draw(column) {
-		const event = events[column];
-		const bars = processBars(index, column);
-		const [byProcess, byHost, byThread] = ["process", "host", "thread"].map(
-			(kind) => region.imbalance[kind]?.[event.name],
-		);
-		refill(
-			plots,
-			!byProcess && !byThread && hint("Not counted."),
-			byProcess && imbalancePlot("Processes", bars, byProcess, event),
-			byHost &&
-				imbalancePlot("Hosts, per process", hostBars(bars), byHost, event),
-			byThread &&
-				imbalancePlot(
-					"Threads",
-					threadBars(region, event),
-					byThread,
-					event,
-				),
-		);
-	}
-	draw(events.indexOf(wall));
-	return [
-		el("h3", {}, "Imbalance"),
-		el(
-			"div",
-			{ class: "controls" },
-			chooser(
-				"Event",
-				events.map((event) => event.name),
-				events.indexOf(wall),
-				draw,
-			),
-		),
-		plots,
-	];
-}
-
-function details(node) {
+function regionDetails(node) {
 	const { region } = node;
 	return [
-		el("h2", {}, region.path.join(" \u203a ")),
 		hint(
 			[
 				plural(region.calls, "call"),
@@ -262,11 +173,12 @@ function details(node) {
 				`Abandoned: ${plural(region.abandoned_calls, "call")}, never ended and in no figure.`,
 		]),
 		region.calls > 0 && [
-			figureTable(region),
-			distributions(region),
+			region.imbalance?.process && imbalance(node),
 			region.tail && tailTable(region),
+			distributions(region),
+			region.imbalance && !region.imbalance.process && imbalance(node),
+			figureTable(region),
 			region.slowest && slowestCalls(region),
-			region.imbalance && imbalance(node),
 		],
 	];
 }

@@ -53,7 +53,9 @@ function heading() {
 			...(result.dropped ?? []).map(
 				({ name, count }) => `Dropped: ${grouped(count)} ${name}`,
 			),
-			...(result.notes ?? []),
+			...(result.notes ?? []).filter(
+				(note) => !changes.some((row) => row.note === note),
+			),
 		]),
 	);
 }
@@ -67,8 +69,13 @@ function aboutSection() {
 		]),
 		...[...groupBy(events, (event) => event.source)]
 			.filter(([source]) => source)
-			.map(([source, counted]) => [`Source: ${source}`, counted.map((event) => event.name).join(", ")]),
-		...events.filter((event) => event.cores).map((event) => [event.name, `Counted only on ${event.cores}`]),
+			.map(([source, counted]) => [
+				`Source: ${source}`,
+				counted.map((event) => event.name).join(", "),
+			]),
+		...events
+			.filter((event) => event.cores)
+			.map((event) => [event.name, `Counted only on ${event.cores}`]),
 		...metrics.map((metric) => [
 			metric.name,
 			`${metric.description}: ${metric.numerator} / ${metric.denominator}`,
@@ -93,7 +100,8 @@ function aboutSection() {
 }
 
 const sections = [
-	wall && result.regions.length > 0 && regionSections(),
+	wall && result.regions.length > 0 && regionSection(),
+	changes.length > 0 && changeSection(),
 	wall && result.benchmarks && benchmarkSection(),
 	result.commands?.map(commandSection),
 	result.profile && profileSection(result.profile),
@@ -104,3 +112,4 @@ refill(
 	sections.length ? sections : el("section", {}, "Nothing was measured."),
 	aboutSection(),
 );
+refresh();

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Plots in SVG, and the flame graph. */
+/* Plots in SVG: their scales and axes, and the histogram. */
 
 /* Maps low..high to from..to, and knows a few round values between them. */
 function scale(low, high, from, to, log) {
@@ -36,13 +36,18 @@ const line = (x1, y1, x2, y2, kind) => svg("line", { x1, y1, x2, y2, class: kind
 const tip = (text) => svg("title", {}, text);
 const tickText = (text) => text.replace(/(\.\d*?)0+(?=\D|$)/, "$1").replace(/\.(?=\D|$)/, "");
 
-/* Ticks too close to tell apart in three digits are labelled once. */
+/* A label is left out if it would repeat the one before, or touch it. */
 function xAxis(x, top, bottom, format) {
-	const texts = x.ticks.map(format).map(tickText);
-	return x.ticks.map((tick, i) => [
-		line(x(tick), top, x(tick), bottom + 3, "grid"),
-		texts[i] !== texts[i - 1] && label(x(tick), bottom + 14, texts[i]),
-	]);
+	let [previous, edge] = ["", -Infinity];
+	return x.ticks.map((tick) => {
+		const text = tickText(format(tick));
+		const fits = text !== previous && x(tick) - 3.2 * text.length > edge;
+		if (fits) [previous, edge] = [text, x(tick) + 3.2 * text.length];
+		return [
+			line(x(tick), top, x(tick), bottom + 3, "grid"),
+			fits && label(x(tick), bottom + 14, text),
+		];
+	});
 }
 
 const yAxis = (y, left, right, format) =>
@@ -63,34 +68,38 @@ const plot = (title, detail, width, height, ...children) =>
 		),
 	);
 
+/* Returns every bucket from the first to the last, the empty ones too. */
 function buckets(histogram) {
+	const all = [];
 	let index = -1;
-	return histogram.split(" ").map((word) => {
+	for (const word of histogram.split(" ")) {
 		const numbers = word.split(":").map(Number);
-		index = numbers.length > 1 ? numbers[0] : index + 1;
-		const width = index < 32 ? 1 : 2 ** (Math.floor(index / 32) - 1);
-		const low = index < 32 ? index : (32 + (index % 32)) * width;
-		return { low, high: low + width, count: numbers.at(-1) };
-	});
+		const last = numbers.length > 1 ? numbers[0] : index + 1;
+		for (index = all.length ? index + 1 : last; index <= last; index++) {
+			const width = index < 32 ? 1 : 2 ** (Math.floor(index / 32) - 1);
+			const low = index < 32 ? index : (32 + (index % 32)) * width;
+			all.push({
+				low,
+				high: low + width,
+				count: index === last ? numbers.at(-1) : 0,
+			});
+		}
+		index = last;
+	}
+	return all;
 }
 
-const BAR = 4;
+const BAR = 4; /* the least width of a bar */
 
-/* Bars of one width, among which each bucket is shared by overlap: buckets differ in width. */
+/* A bar is made of whole buckets, so each call is in exactly one. */
 function histogramBars(all, at) {
-	const bars = new Map();
-	for (const { low, high, count } of all) {
-		const from = at(low) / BAR;
-		const to = Math.max(at(high) / BAR, from + 0.01);
-		for (let slot = Math.floor(from); slot < to; slot++) {
-			const bar = bars.get(slot) ?? { slot, low, count: 0, share: 0 };
-			bar.share +=
-				(count * (Math.min(to, slot + 1) - Math.max(from, slot))) /
-				(to - from);
-			bars.set(slot, Object.assign(bar, { high, count: bar.count + count }));
-		}
+	const bars = [];
+	for (const bucket of all) {
+		const bar = bars.at(-1);
+		if (!bar || at(bar.high) - at(bar.low) >= BAR) bars.push({ ...bucket });
+		else Object.assign(bar, { high: bucket.high, count: bar.count + bucket.count });
 	}
-	return [...bars.values()];
+	return bars.filter((bar) => bar.count);
 }
 
 /* Heights are square roots, so that a rare tail shows. */
@@ -98,11 +107,12 @@ function histogramPlot(measure, event) {
 	const all = buckets(measure.histogram);
 	const [low, high] = [all[0].low, all.at(-1).high];
 	const log = high > 128 && high > 4 * low;
-	const x = scale(log ? Math.max(low, 1) : low, high, 24, 296, log);
-	const at = (value) => x(log ? Math.max(value, 1) : value);
-	const middle = (value) => at(Number(value) + (value < 64 ? 0.5 : 0));
+	const least = log ? Math.max(low, 0.7) : low;
+	const x = scale(least, high, 24, 296, log);
+	const at = (value) => x(Math.max(value, least));
+	const middle = (value) => (at(Number(value)) + at(Number(value) + (value < 64))) / 2;
 	const bars = histogramBars(all, at);
-	const most = largest(bars.map((bar) => bar.share)) || 1;
+	const most = largest(bars.map((bar) => bar.count));
 	const crowded = middle(measure.p99) - middle(measure.p50) < 26;
 	const format = (value) => amount(value, event);
 	x.ticks = x.ticks.filter((tick) => Number.isInteger(tick) && tick < high);
@@ -113,18 +123,18 @@ function histogramPlot(measure, event) {
 		130,
 		xAxis(Object.assign(middle, { ticks: x.ticks }), 16, 110, format),
 		bars.map((bar) => {
-			const height = Math.max(2, 92 * Math.sqrt(bar.share / most));
+			const height = Math.max(2, 92 * Math.sqrt(bar.count / most));
 			return svg(
 				"rect",
 				{
 					class: "mark",
-					x: bar.slot * BAR,
+					x: at(bar.low),
 					y: 110 - height,
-					width: BAR - 0.5,
+					width: Math.max(at(bar.high) - at(bar.low), BAR) - 0.5,
 					height,
 				},
 				tip(
-					`${format(bar.low)} to ${format(bar.high - 1)}: ${plural(bar.count, "call")}`,
+					`${[...new Set([bar.low, bar.high - 1].map(format))].join(" to ")}: ${plural(bar.count, "call")}`,
 				),
 			);
 		}),
@@ -134,142 +144,4 @@ function histogramPlot(measure, event) {
 				label(middle(measure[key]), 10, key, "middle", "high"),
 		]),
 	);
-}
-
-/* One bar for each of bars, a list of { name, value }. */
-function imbalancePlot(title, bars, spread, event) {
-	const y = scale(0, spread.max, 112, 8);
-	const step = 250 / bars.length;
-	const format = (value) => amount(value, event);
-	const most = bars.reduce((a, b) => (b.value > a.value ? b : a));
-	return plot(
-		title,
-		`${most.name} is ${human(spread.percent, "%")} above the mean`,
-		320,
-		130,
-		yAxis(y, 60, 310, format),
-		bars.map((bar, i) => [
-			svg(
-				"rect",
-				{
-					class: bar === most ? "high" : "mark",
-					x: 60 + step * (i + 0.1),
-					y: y(bar.value),
-					width: Math.max(step * 0.8, 0.5),
-					height: Math.max(0, 112 - y(bar.value)),
-				},
-				tip(`${bar.name}: ${format(bar.value)}`),
-			),
-			bar.short.length * 6.5 < step &&
-				label(60 + step * (i + 0.5), 125, bar.short),
-		]),
-		line(60, y(spread.mean), 310, y(spread.mean), "rule"),
-	);
-}
-
-const flameNode = (name, parent) => ({ name, parent, value: 0, children: new Map() });
-
-/* Adds value to each node on a path of frames, which are { name, module, mode }. */
-function addStack(root, frames, value) {
-	let node = root;
-	root.value += value;
-	for (const frame of frames) {
-		const key = frame.name + "\0" + (frame.module ?? "");
-		if (!node.children.has(key))
-			node.children.set(key, Object.assign(flameNode(frame.name, node), frame));
-		node = node.children.get(key);
-		node.value += value;
-	}
-	return node;
-}
-
-function hueOf(node) {
-	const hash = [...node.name.slice(0, 64)].reduce(
-		(h, c) => (h * 31 + c.codePointAt(0)) % 997,
-		7,
-	);
-	return (node.mode && node.mode !== "user" ? 185 : 12) + (hash % 38);
-}
-
-/* The boxes of a node and of those below it that are wide enough to see. */
-function layOut(zoomed) {
-	const boxes = [];
-	for (let node = zoomed.parent; node; node = node.parent)
-		boxes.push({ node, left: 0, width: 100, above: true });
-	boxes.reverse().forEach((box, depth) => (box.depth = depth));
-	for (
-		const queue = [{ node: zoomed, left: 0, width: 100, depth: boxes.length }];
-		queue.length;
-	) {
-		const box = queue.pop();
-		let left = box.left;
-		boxes.push(box);
-		for (const node of [...box.node.children.values()].sort(
-			(a, b) => b.value - a.value,
-		)) {
-			const width = (100 * node.value) / zoomed.value;
-			if (width >= 0.1) queue.push({ node, left, width, depth: box.depth + 1 });
-			left += width;
-		}
-	}
-	return boxes;
-}
-
-/* Callers are on top. A click zooms in, or out on a grey box. */
-function flameGraph(root, format, onpick = () => {}) {
-	const graph = el("div", { class: "flame" });
-	const readout = el("div", { class: "readout dim" });
-	const describe = (node) =>
-		`${human((100 * node.value) / root.value, "%")}, ${format(node.value)}: ` +
-		node.name +
-		(node.module ? ` in ${baseName(node.module)}` : "");
-	let [zoomed, wanted] = [root, ""];
-	const matches = (node) => wanted && node.parent && node.name.toLowerCase().includes(wanted);
-
-	function matched() {
-		let sum = 0;
-		for (const queue = [root]; queue.length;) {
-			const node = queue.pop();
-			if (matches(node)) sum += node.value;
-			else node.children.forEach((child) => queue.push(child));
-		}
-		return `Matched: ${human((100 * sum) / root.value, "%")}`;
-	}
-	function draw() {
-		const boxes = layOut(zoomed);
-		graph.style.height = 20 * (1 + largest(boxes.map((box) => box.depth))) + "px";
-		refill(
-			graph,
-			boxes.map(({ node, left, width, depth, above }) =>
-				el(
-					"button",
-					{
-						class: matches(node)
-							? "found"
-							: (above || node === root) && "above",
-						style: `left:${left}%;width:${width}%;top:${20 * depth}px;--hue:${hueOf(node)}`,
-						title: describe(node),
-						onmouseenter: () => refill(readout, describe(node)),
-						onclick: () => {
-							zoomed = node;
-							draw();
-							onpick(node);
-						},
-					},
-					width > 1.5 && node.name,
-				),
-			),
-		);
-		refill(
-			readout,
-			wanted ? matched() : "Click a box to zoom in, and a grey one to zoom out.",
-		);
-	}
-	draw();
-	return Object.assign(el("div", {}, el("div", { class: "scroll tall" }, graph), readout), {
-		search: (text) => {
-			wanted = text;
-			draw();
-		},
-	});
 }

@@ -1,145 +1,200 @@
 /* SPDX-License-Identifier: MIT */
-/* Whole commands: their counts, and their profile. */
-
-function commandSection(command) {
-	const eventRow = (event) => {
-		const count = command.events[event.name];
-		const value = count.status === "exact" ? count.value : count.estimate;
-		const plain = !event.unit && event.scale === 1;
-		return [
-			textCell(event.name),
-			figureCell(plain ? grouped(value) : amount(value, event), count.status),
-			textCell(event.modes, "dim"),
-			textCell(
-				count.status +
-					(count.status === "multiplexed"
-						? `: ${human((100 * count.running_ns) / count.enabled_ns, "%")} of the time`
-						: ""),
-				"dim",
-			),
-		];
-	};
-	const metricRow = (metric) => [
-		textCell(metric.name),
-		metricCells(command)[metrics.indexOf(metric)],
-		textCell(metric.modes, "dim"),
-		textCell(command.metrics[metric.name].status, "dim"),
-	];
-	return el(
-		"section",
-		{ class: "command" },
-		el("h2", {}, "Counts"),
-		el("p", { class: "code" }, command.line),
-		hint(timesOf(command)),
-		table(["<Event", "Count", "<Modes", "<Status"], [...events, ...metrics], (item) =>
-			(item.numerator ? metricRow : eventRow)(item),
-		),
-		noteList([
-			missedOf(command),
-			command.signal
-				? `Ended by signal ${command.signal}.`
-				: command.exit_status &&
-					`Exited with status ${command.exit_status}.`,
-		]),
-	);
-}
+/* A profile: its tree of functions, and the source lines and instructions of each. */
 
 const weightOf = (item) => Number(result.profile.weight ? item.weight : item.samples);
+const shareOf = (weight) => (100 * weight) / weightOf(result.profile);
 
-function profileFlames(profile) {
-	const frameOf = ({ symbol, module, mode }) => ({
-		name:
-			symbol && symbol !== "[unknown]"
-				? symbol
-				: `[${baseName(module).replace(/^\[|\]$/g, "") || "unknown"}]`,
-		module,
-		mode,
-	});
-	const frames = (profile.frames ?? []).map(frameOf);
-	const root = flameNode("all");
-	for (const stack of profile.stacks)
-		addStack(
-			root,
-			stack.frames.map((index) => frames[index]),
-			weightOf(stack),
+const frameOf = ({ symbol, module, mode }) => ({
+	name:
+		symbol && symbol !== "[unknown]"
+			? symbol
+			: `[${baseName(module).replace(/^\[|\]$/g, "") || "unknown"}]`,
+	module,
+	mode,
+});
+
+/* Without stacks, each function is a root. A group gets its entries and its instructions too. */
+function profileTree(profile) {
+	const tree = newTree();
+	const groups = (profile.frames ?? []).map((frame) => groupOf(tree, frameOf(frame)));
+	const own = (item) => groupOf(tree, frameOf(item));
+	for (const item of profile.stacks.length ? profile.stacks : profile.entries) {
+		const path = item.frames?.map((index) => groups[index]) ?? [own(item)];
+		const node = path.reduce(
+			(parent, group) => childOf(tree, parent, group),
+			tree.root,
 		);
-	for (const entry of profile.stacks.length ? [] : profile.entries)
-		addStack(
-			root,
-			[
-				entry.module && { name: baseName(entry.module), mode: entry.mode },
-				frameOf(entry),
-			].filter(Boolean),
-			weightOf(entry),
-		);
+		node.sampled = (node.sampled ?? 0) + weightOf(item);
+		node.samples = (node.samples ?? 0) + Number(item.samples);
+	}
+	for (const line of profile.instructions ?? []) {
+		const hottest = { symbol: profile.hot_symbol, module: profile.hot_module };
+		(own({ ...hottest, ...line }).instructions ??= []).push(line);
+	}
+	weigh(markRecursion(tree), (node) => node.sampled ?? 0);
 	/* Unresolved samples count in the whole, as they do in the table. */
-	root.value = Math.max(root.value, weightOf(profile));
-	const graph = flameGraph(root, (value) =>
-		human(value, profile.weight ? profile.unit : "samples"),
-	);
-	return [
-		el("div", { class: "controls" }, searchBox("Find a function", graph.search)),
-		graph,
-	];
+	tree.root.weight = Math.max(tree.root.weight, weightOf(profile));
+	return tree;
 }
 
-function entryTable(entries) {
-	const columns = [
-		["Symbol", (entry) => entry.symbol],
-		["Module", (entry) => baseName(entry.module)],
-		["Line", (entry) => baseName(entry.file) + (entry.line ? `:${entry.line}` : "")],
-		["Address", (entry) => entry.address],
-		["Data", (entry) => entry.data_address],
-		["Thread", (entry) => [entry.tid, entry.thread].filter(Boolean).join(" ")],
-		["Mode", (entry) => entry.mode],
-	].filter(([, textOf]) => entries.some(textOf));
-	return table(
-		["Share", "Samples", columns.map(([title]) => "<" + title)],
-		entries,
-		(entry) => [
-			barCell(entry.percent),
-			cell(grouped(entry.samples)),
-			columns.map(([, textOf]) => textCell(textOf(entry))),
-		],
-		100,
-	);
-}
+const samplesOf = (item) => total((item.nodes ?? [item]).map((node) => node.samples));
 
-function annotation(profile) {
-	const lines = profile.instructions;
-	const sourced = lines.some((line) => line.source);
-	const hottest = lines.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
-	const listing = table(
-		["Share", "Samples", "<Address", "<Instruction", sourced && "<Source"],
-		lines,
-		(line) =>
-			el(
-				"tr",
-				{ class: line === hottest && "chosen" },
-				line.samples
-					? barCell((100 * weightOf(line)) / weightOf(profile))
-					: cell(),
-				cell(line.samples ? grouped(line.samples) : ""),
-				textCell(line.address, "code dim"),
-				textCell(line.text, "code"),
-				sourced && textCell(baseName(line.source), "dim"),
-			),
-		5000,
-	);
-	addEventListener(
-		"load",
-		() =>
-			(listing.scrollTop =
-				(listing.querySelector(".chosen")?.offsetTop ?? 0) - 280),
-	);
+/* Instructions without samples have empty cells, so that the hot ones stand out. */
+const sampleColumns = [
+	{
+		title: "Share",
+		key: weightOf,
+		cell: (item) => (item.samples ? barCell(shareOf(weightOf(item))) : cell()),
+	},
+	numberColumn(
+		"Samples",
+		(item) => item.samples,
+		(count) => (count ? grouped(count) : ""),
+	),
+];
+
+function sourceLines(instructions) {
 	return [
-		el(
-			"h3",
-			{},
-			`Hottest function: ${profile.hot_symbol ?? ""} in ${baseName(profile.hot_module)}`,
+		...groupBy(
+			instructions.filter((line) => line.source && line.samples),
+			(line) => line.source,
 		),
-		listing,
+	]
+		.map(([source, lines]) => ({
+			source,
+			samples: total(lines.map((line) => line.samples)),
+			weight: total(lines.map((line) => line.weight)),
+		}))
+		.sort((a, b) => weightOf(b) - weightOf(a));
+}
+
+function annotation({ instructions }) {
+	const lines = sourceLines(instructions);
+	const source = {
+		...textColumn("Source", (line) => line.source),
+		cell: (line) =>
+			el("td", { class: "text dim", title: line.source }, baseName(line.source)),
+	};
+	const chosen = instructions.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
+	return [
+		lines.length > 0 && [
+			el("h3", {}, "Source lines"),
+			el("div", { class: "lines" }, fixedTable([sampleColumns, source], lines)),
+		],
+		el("h3", {}, "Instructions"),
+		el(
+			"div",
+			{ class: "instructions" },
+			fixedTable(
+				[
+					sampleColumns.map(unsorted),
+					unsorted(
+						textColumn(
+							"Address",
+							(line) => line.address,
+							"code dim",
+						),
+					),
+					unsorted(
+						textColumn(
+							"Instruction",
+							(line) => line.text,
+							"code",
+						),
+					),
+					lines.length > 0 && unsorted(source),
+				],
+				instructions,
+				{ chosen },
+			),
+		),
 	];
+}
+
+/* The instructions of a function that others were inlined into have more samples than its frame. */
+function hostOf(node) {
+	const host = pathOf(node).findLast(({ group }) => group.instructions)?.group;
+	const hasMore =
+		host && total(host.instructions.map((line) => line.samples)) > samplesOf(host);
+	return hasMore && node.self > 0 && host.module === node.group.module && host;
+}
+
+function functionDetails(node, flat) {
+	const { group } = node;
+	const item = flat ? group : node;
+	const host = group.instructions ? group : hostOf(node);
+	return [
+		hint(
+			`${human(shareOf(item.self), "%")} in itself and ${human(shareOf(item.total), "%")} in total`,
+			group.module && `; ${group.module}`,
+		),
+		host &&
+			host !== group &&
+			hint(
+				`It has no code of its own here. This is ${host.name}, which calls it and holds inlined code.`,
+			),
+		host &&
+			!flat &&
+			group.nodes.length > 1 &&
+			hint("These are the samples of all its callers."),
+		host
+			? annotation(host)
+			: group.self > 0 && hint("The profile has none of its instructions."),
+	];
+}
+
+/* The entries are worth a table if they were sorted by more than the function. */
+function entryTable(entries) {
+	const used = (columns) => columns.filter(({ key }) => entries.some(key));
+	const more = used([
+		textColumn(
+			"Line",
+			(entry) => baseName(entry.file) + (entry.line ? `:${entry.line}` : ""),
+		),
+		textColumn("Address", (entry) => entry.address),
+		textColumn("Data", (entry) => entry.data_address),
+		textColumn("Thread", (entry) =>
+			[entry.tid, entry.thread].filter(Boolean).join(" "),
+		),
+	]);
+	const names = used([
+		textColumn("Symbol", (entry) => entry.symbol),
+		textColumn("Module", (entry) => baseName(entry.module)),
+	]);
+	const mode = used([textColumn("Mode", (entry) => entry.mode)]);
+	return (
+		(more.length > 0 || !entries.some((entry) => entry.symbol)) && [
+			el("h3", {}, "Where the samples fell"),
+			fixedTable([sampleColumns, names, more, mode], entries, {
+				sortKey: "entry-sort",
+			}),
+		]
+	);
+}
+
+function profileExplorer(profile) {
+	const tree = profileTree(profile);
+	return explorer({
+		prefix: "profile-",
+		noun: "Function",
+		views: ["flat", "tree"],
+		keys: [],
+		tree: () => tree,
+		columns: () => [
+			shareColumn("Self", (item) => shareOf(item.self)),
+			profile.stacks.length > 0 &&
+				shareColumn("Total", (item) => shareOf(item.total)),
+			numberColumn("Samples", samplesOf),
+			textColumn(
+				"Module",
+				(item) => baseName((item.group ?? item).module),
+				"dim short",
+			),
+		],
+		totalTitle: () => (profile.stacks.length ? "Total" : "Self"),
+		format: (value) => human(value, profile.weight ? profile.unit : "samples"),
+		details: functionDetails,
+	});
 }
 
 function profileSection(profile) {
@@ -157,11 +212,6 @@ function profileSection(profile) {
 			timesOf(profile),
 		),
 		noteList([missedOf(profile)]),
-		profile.samples > 0 && [
-			profileFlames(profile),
-			el("h3", {}, "Where the samples fell"),
-			entryTable(profile.entries),
-		],
-		profile.instructions && annotation(profile),
+		profile.samples > 0 && [profileExplorer(profile), entryTable(profile.entries)],
 	);
 }

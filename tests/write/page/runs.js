@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: MIT */
+/* Profiles and benchmarks in the page. */
+
+cases.profile = async () => {
+	const section = "#profile";
+	same(names(section), "probe,memcpy,clear_page,[libz.so.1],main");
+	same(figures("memcpy", section), "20.0%|30.0%|20|libc.so.6|probe");
+	same(width("probe", section), 90);
+	await null;
+	has(text(".instructions .chosen"), "cmp rax, rsi");
+	type("memcpy", section);
+	same(text("#profile .summary"), "1 match, 30.0% of all");
+	box("memcpy", section).click();
+	same(width("clear_page", section), 33);
+	type("", section);
+	choose("View", "tree", section);
+	same(names(section), "main,probe,memcpy,clear_page,[libz.so.1]");
+	same(chosenName(section), "memcpy");
+};
+
+cases.functions = async () => {
+	const section = "#profile";
+	same(names(section), "hot,warm,inlined,main");
+	same(figures("warm", section), "30.0%|40.0%|30|app|hot, main");
+	same(lines(".lines"), ["50.0%|50|a.c:3"]);
+	row("warm", section).click();
+	await null;
+	same(lines(".callers"), [
+		"hot|20 samples|30 samples|75.0%",
+		"main|10 samples|10 samples|25.0%",
+	]);
+	same(lines(".lines"), ["35.0%|35|b.c:8", "5.0%|5|b.c:7"]);
+	same(lines(".instructions"), [
+		"5.0%|5|0x20|push|b.c:7",
+		"25.0%|25|0x21|imul|b.c:8",
+		"10.0%|10|0x22|add|b.c:8",
+	]);
+	has(text(".instructions .chosen"), "imul");
+	row("inlined", section).click();
+	has(text("#profile .details"), "This is warm,");
+	has(text(".instructions"), "imul");
+};
+
+cases.rounds = () => {
+	same(all("#benchmarks .large circle").length, 4);
+	same(all("#benchmarks circle").length, 4 + 5 * 12);
+};
+
+cases.benchmarks = () => {
+	const plots = all("#benchmarks .large figure");
+	const centres = (plot) => all("circle", plot).map((dot) => dot.cx.baseVal.value);
+	same(
+		plots.map((plot) =>
+			all(".legend span", plot)
+				.map((span) => span.textContent)
+				.join(" "),
+		),
+		["a b", "f/cols:1 f/cols:2"],
+	);
+	same(
+		plots.map((plot) =>
+			all(".series", plot)
+				.map((series) => centres(series).length)
+				.join(" "),
+		),
+		["2 2", "2 2"],
+	);
+	has(plots[1].textContent, "by rows");
+	/* 32 KiB is half way from 1 KiB to 1 MiB on a log scale, and L3 is beyond the sweep. */
+	const [left, right] = centres(plots[0]);
+	same(
+		all(".cache", plots[0]).map((cache) => cache.textContent),
+		["L1 32 KiB", "L2 512 KiB"],
+	);
+	same(
+		all(".cache line", plots[0]).map((rule) =>
+			((rule.x1.baseVal.value - left) / (right - left)).toFixed(3),
+		),
+		["0.500", "0.900"],
+	);
+	same(all(".cache", plots[1]).length, 0);
+
+	same(lines("#changes"), ["a/1024 -> b/1024|instructions|+100.0%|+95.0% to +110.0%||worse"]);
+	same(all("#benchmarks tbody tr").length, 8);
+	has(lines("#benchmarks")[0], "a/1024|L1|medians|#10|");
+	has(lines("#benchmarks")[7], "f/rows:8/cols:2||means|#80|7");
+	same(text(".fit"), "f takes 1.50 ns times N, with an error of 2.0%.");
+	sortBy("instructions", "#benchmarks");
+	has(lines("#benchmarks")[0], "b/1048576|");
+};
