@@ -9,7 +9,7 @@
 #include "write/writer.h"
 
 #define NONE SELFMON_NO_PARENT
-#define NOTABLE 0.05 /* of a process's time in regions; a smaller gap has no straggler */
+#define NOTABLE 0.02 /* of a process's time in regions; a smaller gap has no straggler */
 
 struct search {
 	const struct selfmon_result *result;
@@ -75,20 +75,28 @@ static double gap(const struct smi_spread *spread)
 	return spread->max - spread->min;
 }
 
-/* Returns the region in which the fastest process of a spread lost half of its lead, or more. */
-static size_t find_mirror(struct search *search, const struct smi_spread *spread)
+/*
+ * Returns the region in which the fastest process of a spread lost most of its lead, provided that
+ * it lost half of it in all other regions together.
+ */
+static size_t find_mirror(struct search *search, size_t region)
 {
-	double most = gap(spread) / 2;
+	const struct smi_spread *spread = &search->spreads[region];
+	double most = 0, lost = 0;
 	size_t mirror = NONE;
 
 	add_self(search, spread->lowest, 1);
 	add_self(search, spread->highest, -1);
-	for (size_t i = 0; i < search->result->tree.count; i++)
-		if (search->self[i] >= most && search->spreads[i].max >= most) {
+	for (size_t i = 0; i < search->result->tree.count; i++) {
+		if (i == region || search->spreads[i].max <= 0)
+			continue;
+		lost += search->self[i];
+		if (search->self[i] > most) {
 			most = search->self[i];
 			mirror = i;
 		}
-	return mirror;
+	}
+	return lost >= gap(spread) / 2 ? mirror : NONE;
 }
 
 static bool is_named_as_wait(const struct search *search, size_t region)
@@ -107,7 +115,7 @@ static bool is_named_as_wait(const struct search *search, size_t region)
 /* Work tends to have few processes above the mean, and to be much the same in all. */
 static double likeness_to_work(const struct smi_spread *spread)
 {
-	return (spread->max - spread->mean) * (1 + spread->min / spread->max);
+	return (spread->max - spread->mean) / gap(spread) * (1 + spread->min / spread->max);
 }
 
 /* CPU time cannot tell which of two regions is the wait, because MPI spins while it waits. */
@@ -144,7 +152,7 @@ bool smi_find_straggler(struct smi_writer *writer, struct smi_straggler *found)
 			widest = i;
 	if (gap(&search.spreads[widest]) <= NOTABLE * longest)
 		return false;
-	mirror = find_mirror(&search, &search.spreads[widest]);
+	mirror = find_mirror(&search, widest);
 	*found = (struct smi_straggler){ .region = widest, .wait = mirror };
 	if (mirror == NONE ? is_named_as_wait(&search, widest)
 			   : is_the_wait(&search, widest, mirror))

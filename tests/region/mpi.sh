@@ -20,6 +20,6 @@ for rank in 0 1 2; do
 done
 selfmon report rank?.json -o all.json
 expect_calls all.json 'step/compute=60 step/exchange=60 step=60'
-selfmon report rank?.json | tee table
+selfmon report rank?.json --details | tee table
 has '[Ii]mbalance' table
 has 'rank 2' table

@@ -90,6 +90,21 @@ TEST(straggler_is_told_from_those_that_waited_as_long_as_it_worked)
 		      "is rank 0 on node. It spent 500 ns in a, which no other process entered;");
 }
 
+TEST(straggler_may_lose_its_time_in_several_regions)
+{
+	struct selfmon_result *result = merged(
+		(struct ranks){ 3, { "a", "b" }, { { 200, 200, 260 }, { 600, 600, 450 } } }, true);
+	struct selfmon_result_process *last = &result->processes[2];
+
+	/* Of the 150 ns that the others wait, it loses 60 in a, 50 in c and 40 in the step itself.
+	 */
+	fixture_region(result, &result->tree, 0, "c", 1, 100);
+	for (struct selfmon_result_process *process = result->processes; process <= last; process++)
+		add_part(result, process, 3, process == last ? 150 : 100);
+	EXPECT(TEXT_OF(result, JSON), "is rank 2 on node. It spent 260 ns in a,", "waited in b.");
+	selfmon_result_free(result);
+}
+
 TEST(straggler_that_worked_outside_regions_is_the_one_that_waited_least)
 {
 	struct selfmon_result *result = merged(
@@ -103,7 +118,7 @@ TEST(straggler_that_worked_outside_regions_is_the_one_that_waited_least)
 TEST(straggler_is_not_named_in_a_balanced_run)
 {
 	struct selfmon_result *result =
-		merged((struct ranks){ 2, { "a", "b" }, { { 800, 840 }, { 50, 10 } } }, true);
+		merged((struct ranks){ 2, { "a", "b" }, { { 800, 810 }, { 20, 10 } } }, true);
 	char *text = TEXT_OF(result, TABLE);
 
 	assert_lacks(text, "straggler");
