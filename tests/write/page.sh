@@ -51,7 +51,7 @@ check rounds+profile+events 1400 sample.json
 check sample 1400 sample.json
 check team 1400 "$here/team.json"
 check hostile 500 hostile.json
-check functions+benchmarks 1400 "$here/page/runs.json"
+check names+functions+benchmarks 1400 "$here/page/runs.json"
 
 printf '%s\n' 'main 1 10e6 1e6' 'main/walk 1 9e6 5e6' 'main/walk/walk 1 4e6 3e6' \
 	'main/walk/walk/leaf 1 1e6 1e6' | report '"pid":1' >recursion.json

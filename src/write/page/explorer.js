@@ -36,13 +36,13 @@ function explorer(source) {
 		const folded = foldedIds();
 		for (const outer of pathOf(node.parent)) folded.delete(outer.id);
 		go({ ...changes, [AT]: node.id, [FOLDED]: [...folded].join(".") }, run);
-		/* In a narrow window the details are below the table. */
-		if (
-			!run &&
-			detail.offsetTop > grid.offsetTop + ROW &&
-			detail.getBoundingClientRect().top > innerHeight - 200
-		)
-			grid.scrollIntoView();
+		if (!run) showDetails();
+	}
+	/* The table stays in view as the page scrolls. In a narrow window the details are below it. */
+	function showDetails() {
+		const { top } = detail.getBoundingClientRect();
+		if (top < 0) detail.scrollIntoView();
+		else if (top > innerHeight - 200) grid.scrollIntoView();
 	}
 	function jump(node, changes = {}) {
 		focusRows();
@@ -72,7 +72,7 @@ function explorer(source) {
 		const name = textColumn(source.noun, (item) => item.name);
 		const nested = (node) => treeCell(node, folded.has(node.id), () => toggle(node));
 		const columns = cleaned([
-			flat ? name : { ...name, cell: wanted() ? pathCell : nested },
+			{ ...name, cell: flat ? flatCell : wanted() ? pathCell : nested },
 			source.columns(flat),
 			flat && tree.nodes.some((node) => node.depth) && callersColumn,
 		]);
@@ -119,7 +119,13 @@ function explorer(source) {
 		refill(
 			detail,
 			chosen && [
-				el("h2", { title: pathText(chosen) }, chosen.name),
+				el("h2", { title: chosen.name }, chosen.name),
+				chosen.name !== fullNameOf(chosen) &&
+					el(
+						"p",
+						{ class: "dim code trail full" },
+						fullNameOf(chosen),
+					),
 				flat
 					? callerTable(chosen.group, source.format, jump)
 					: chosen.depth > 0 &&
@@ -150,7 +156,9 @@ function explorer(source) {
 	watch([FIND], () => {
 		const text = wanted();
 		matches = (item) =>
-			!!text && item !== tree.root && item.name.toLowerCase().includes(text);
+			!!text &&
+			item !== tree.root &&
+			fullNameOf(item).toLowerCase().includes(text);
 	});
 	watch([...source.keys, FIND, ZOOM], () =>
 		flames.show(tree.root, tree.byId.get(state.get(ZOOM)), matches),

@@ -40,7 +40,7 @@ function flameGraph(format, onpick) {
 
 	function button({ node, left, width, above }, root, matches) {
 		const text =
-			`${human((100 * node.weight) / root.weight, "%")}, ${format(node.weight)}: ${node.name}` +
+			`${human((100 * node.weight) / root.weight, "%")}, ${format(node.weight)}: ${fullNameOf(node)}` +
 			(node.group?.module ? ` in ${baseName(node.group.module)}` : "");
 		return el(
 			"button",

@@ -113,3 +113,5 @@ refill(
 	aboutSection(),
 );
 refresh();
+/* Long notes and a deep flame graph may push the chosen row out of the window. */
+document.querySelector("header + section .rows .chosen td")?.scrollIntoView({ block: "nearest" });

@@ -131,7 +131,7 @@ function functionDetails(node, flat) {
 		host &&
 			host !== group &&
 			hint(
-				`It has no code of its own here. This is ${host.name}, which calls it and holds inlined code.`,
+				`It has no listing of its own. This is ${host.name}, which calls it and holds inlined code.`,
 			),
 		host &&
 			!flat &&

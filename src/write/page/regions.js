@@ -151,12 +151,14 @@ function regionSection() {
 			format: (value) => amount(value, chosenEvent()),
 			details: (node, flat) => [
 				flat &&
-					node.group.nodes.length > 1 &&
-					el(
-						"h3",
-						{},
-						`One of its ${plural(node.group.nodes.length, "path")}: ${pathText(node)}`,
-					),
+					node.group.nodes.length > 1 && [
+						el(
+							"h3",
+							{},
+							`One of its ${plural(node.group.nodes.length, "path")}`,
+						),
+						el("p", { class: "dim trail" }, pathText(node)),
+					],
 				regionDetails(node),
 			],
 			controls: (pin) => [

@@ -18,7 +18,7 @@ function treeCell(node, isFolded, onfold) {
 		"td",
 		{
 			class: "text",
-			title: node.name,
+			title: fullNameOf(node),
 			style: `padding-left:${12 * Math.min(node.depth, MAX_INDENT)}px`,
 		},
 		el(
@@ -37,6 +37,8 @@ function treeCell(node, isFolded, onfold) {
 		markedName(node),
 	);
 }
+
+const flatCell = (group) => el("td", { class: "text", title: group.fullName }, group.name);
 
 /* A long path loses its start, as its end tells the results of a search apart. */
 const pathCell = (node) =>
@@ -86,7 +88,9 @@ function callerTable(group, format, onpick) {
 									"td",
 									{
 										class: "text",
-										title: caller.name,
+										title: fullNameOf(
+											caller.node,
+										),
 									},
 									link(caller),
 								),

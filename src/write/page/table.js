@@ -148,6 +148,7 @@ function table({ label, onsort, onpick, onkey }) {
 		if (items[index]) onpick(items[index], "keys");
 		else if (!chosen || !onkey?.(press.key, chosen)) return;
 		press.preventDefault();
+		body.querySelector(".chosen td")?.scrollIntoView({ block: "nearest" });
 	}
 	if (onpick) fill(grid, { role: "grid", "aria-label": label, tabindex: 0, onkeydown }, []);
 	return Object.assign(holder, {

@@ -22,12 +22,42 @@ const newTree = () => ({
 	groups: new Map(),
 });
 
+/*
+ * A long C++ or Rust name loses its template arguments, its parameters and its return type, which
+ * would crowd out the function's own name. Rust's leading <Type as Trait> stays.
+ */
+function shortName(name) {
+	if (name.length <= 40 || !name.includes("::")) return name;
+	let [short, depth] = ["", 0];
+	let inLead = name.startsWith("<");
+	for (const [token] of name.matchAll(
+		/operator(\(\)|<=>|[<>]+=?)|->|\(anonymous namespace\)|[^]/g,
+	)) {
+		const shown = inLead ? 1 : 0;
+		if (token === ">" || token === ")") depth--;
+		if (depth <= shown) short += token;
+		else if (!short.endsWith("\u2026")) short += "\u2026";
+		if (token === "<" || token === "(") depth++;
+		inLead &&= depth > 0;
+	}
+	return depth ? name : short.replace(/^(?!<)(?:(?!operator)[^(])* (?=\S*\()/, "");
+}
+
 /* A frame is { name, module, mode }. */
 function groupOf(tree, frame) {
 	const key = frame.name + "\0" + (frame.module ?? "");
-	if (!tree.groups.has(key)) tree.groups.set(key, { ...frame, id: idOf(key), nodes: [] });
+	if (!tree.groups.has(key))
+		tree.groups.set(key, {
+			...frame,
+			name: shortName(frame.name),
+			fullName: frame.name,
+			id: idOf(key),
+			nodes: [],
+		});
 	return tree.groups.get(key);
 }
+
+const fullNameOf = (item) => (item.group ?? item).fullName ?? item.name;
 
 function childOf(tree, parent, group, id) {
 	if (parent.children.has(group)) return parent.children.get(group);

@@ -20,6 +20,11 @@ cases.sample = async () => {
 	same(all("#regions .details figure").map(callsInBars), [200, 200, 200]);
 	same(all("#regions .stands-out").length, 5);
 
+	scrollTo(0, all("#regions .details")[0].offsetTop + 400);
+	expectInView(row("sort").cells[0]);
+	row("hash").click();
+	expectInView(all("#regions .trail")[0]);
+
 	choose("Thread", "main");
 	same(chosenName(), "hash");
 	choose("Thread", "worker");

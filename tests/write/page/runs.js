@@ -41,6 +41,30 @@ cases.functions = async () => {
 	has(text(".instructions"), "imul");
 };
 
+cases.names = () => {
+	const many = "std::pair<int const, std::vector<int> >";
+	for (const [name, short] of [
+		[`void std::sort<${many}>(${many}*, int)`, "std::sort<\u2026>(\u2026)"],
+		[
+			`std::map<${many}>::operator[](int const&)`,
+			"std::map<\u2026>::operator[](\u2026)",
+		],
+		[
+			`bool std::less<${many}>::operator()(int) const`,
+			"std::less<\u2026>::operator()(\u2026) const",
+		],
+		[`ns::box<${many}>::operator<<(int)`, "ns::box<\u2026>::operator<<(\u2026)"],
+		[`ns::box<${many}>::operator bool()`, "ns::box<\u2026>::operator bool()"],
+		[
+			"<alloc::vec::Vec<T, A> as core::ops::Drop>::drop",
+			"<alloc::vec::Vec<\u2026> as core::ops::Drop>::drop",
+		],
+		["the step of Solver::run for which x < 10 holds"],
+		["std::max<int>(int, int)"],
+	])
+		same(shortName(name), short ?? name);
+};
+
 cases.rounds = () => {
 	same(all("#benchmarks .large circle").length, 4);
 	same(all("#benchmarks circle").length, 4 + 5 * 12);
