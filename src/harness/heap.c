@@ -10,6 +10,7 @@ enum {
 	/* A thread's cache has up to 16 blocks of each size, which mallinfo() takes for used. */
 	CACHED_BLOCKS = 16,
 	LARGEST_CACHED = 1040,
+	PASSES = 3,
 	LARGEST_UNMAPPED = 32 << 20
 };
 
@@ -37,14 +38,16 @@ void *smi_heap_level(void)
 	/* Left to itself, glibc raises these as large blocks are freed. */
 	mallopt(M_MMAP_THRESHOLD, LARGEST_UNMAPPED);
 	mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_UNMAPPED);
-	for (size_t spare = spare_bytes(), before = SIZE_MAX; spare < before;
-	     spare = spare_bytes()) {
-		before = spare;
-		plug(&plugs, SMALLEST_BLOCK, spare / SMALLEST_BLOCK);
-		for (size_t block = SMALLEST_BLOCK; block <= LARGEST_CACHED; block += 16)
-			plug(&plugs, block, CACHED_BLOCKS);
+	for (size_t block = SMALLEST_BLOCK; block <= LARGEST_CACHED; block += 16)
+		plug(&plugs, block, CACHED_BLOCKS);
+	/* A heap that has to move on to a new mapping leaves a free block, so it grows beforehand.
+	 */
+	for (int pass = 0; pass < PASSES; pass++) {
+		void *volatile room = malloc(LARGEST_UNMAPPED / 2);
+
+		free(room);
+		plug(&plugs, SMALLEST_BLOCK, spare_bytes() / SMALLEST_BLOCK + CACHED_BLOCKS);
 	}
-	plug(&plugs, SMALLEST_BLOCK, 1);
 	plug(&plugs, SMI_SIMULATED_WAY_BYTES + 2048 - (uintptr_t)plugs % SMI_SIMULATED_WAY_BYTES,
 	     1);
 	return plugs;

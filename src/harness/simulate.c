@@ -159,7 +159,7 @@ static const char *explain(struct simulation *simulation)
 		return "valgrind cannot read its debug information; build it with -gdwarf-4, or "
 		       "use a "
 		       "newer valgrind";
-	if (strstr(log, "Process terminating"))
+	if (strstr(log, "Process terminating") || strstr(log, "brk segment overflow"))
 		return NULL;
 	return smi_arena_printf(&simulation->run->scratch, "valgrind says: %.300s",
 				smi_trim(strsep(&line, "\n")));
