@@ -9,8 +9,7 @@
 
 SELFMON_BEGIN_DECLS
 
-#define SELFMON_REPORT_FORMAT 1               /* the "format" of the JSON that is written */
-#define SELFMON_REPORT_MAX_BYTES (256u << 20) /* unused: a file may have any size */
+#define SELFMON_REPORT_FORMAT 1 /* the "format" of the JSON that is written */
 
 /* The formats of a report. */
 enum selfmon_format {

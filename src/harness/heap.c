@@ -40,7 +40,9 @@ void *smi_heap_level(void)
 	mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_UNMAPPED);
 	for (size_t block = SMALLEST_BLOCK; block <= LARGEST_CACHED; block += 16)
 		plug(&plugs, block, CACHED_BLOCKS);
-	/* A heap that has to move on to a new mapping leaves a free block, so it grows beforehand.
+	/*
+	 * Under valgrind, a heap of more than 8 MiB moves on to a new mapping. That leaves a free
+	 * block, and takes other paths in free(). So every heap is made to do it now.
 	 */
 	for (int pass = 0; pass < PASSES; pass++) {
 		void *volatile room = malloc(LARGEST_UNMAPPED / 2);
