@@ -65,6 +65,12 @@ AS_IF([test "$enable_machine" = yes], [
 dnl libperf
 SELFMON_LIBPERF
 
+dnl Rust's names. Without libperf the command is under the MIT licence alone, and stays so.
+have_libiberty=no
+AS_IF([test "$have_libperf" = yes], [AC_CHECK_LIB([iberty], [rust_demangle], [have_libiberty=yes])])
+AC_SUBST([have_libiberty])
+AM_CONDITIONAL([HAVE_LIBIBERTY], [test "$have_libiberty" = yes])
+
 dnl The screen of selfmon top.
 PKG_CHECK_MODULES([NCURSES], [ncursesw >= 6], [have_ncurses=yes], [have_ncurses=no])
 AM_CONDITIONAL([HAVE_NCURSES], [test "$have_ncurses" = yes])
@@ -88,6 +94,7 @@ AC_MSG_NOTICE([selfmon $VERSION
   backend: $backend
   libpfm4: $have_libpfm
   libperf: $have_libperf
+  libiberty: $have_libiberty
   ncurses: $have_ncurses
   tests:   $have_cmocka])
 AS_IF([test "$have_libperf" = no], [AC_MSG_NOTICE([left out without libperf:
@@ -95,5 +102,7 @@ AS_IF([test "$have_libperf" = no], [AC_MSG_NOTICE([left out without libperf:
   and libperf's figures in the demo and the benchmarks])])
 AS_IF([test "$have_ncurses" = no], [AC_MSG_NOTICE([left out without ncurses (Debian: libncurses-dev):
   the screen of selfmon top, which prints plain tables instead])])
+AS_IF([test "$have_libperf$have_libiberty" = yesno], [AC_MSG_NOTICE([left out without libiberty (Debian: libiberty-dev):
+  the demangling of Rust's names])])
 AS_IF([test "$have_libpfm" = no], [AC_MSG_NOTICE([left out without libpfm4 (Debian: libpfm4-dev):
   the CPU vendors' own event names])])

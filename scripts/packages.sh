@@ -8,7 +8,7 @@ packages_for() {
 	build)
 		printf '%s\n' autoconf automake g++ gcc libtool make pkg-config xz-utils \
 			libcapstone-dev libdw-dev libelf-dev libhwloc-dev libjansson-dev \
-			libncurses-dev libpfm4-dev zlib1g-dev 'valgrind?'
+			libiberty-dev libncurses-dev libpfm4-dev zlib1g-dev 'valgrind?'
 		;;
 	check) printf '%s\n' libcmocka-dev python3 'linux-perf?' ;;
 	bench | bench-*)

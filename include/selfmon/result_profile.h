@@ -27,7 +27,7 @@ struct selfmon_result_entry {
 	uint64_t reserved[4];
 };
 
-/* A function that some stack passes through. */
+/* A function that some stack passes through. It may be inlined into its caller. */
 struct selfmon_result_frame {
 	const char *symbol;
 	const char *module;
@@ -74,9 +74,10 @@ struct selfmon_result_profile {
 	struct selfmon_result_stack *stacks;
 	size_t stack_count;
 
-	/* The hottest function, and its instructions in address order. */
+	/* The hottest function, if it has instructions. */
 	const char *hot_symbol;
 	const char *hot_module;
+	/* Those of each hot function: the hottest function first, and each in address order. */
 	struct selfmon_result_instruction *instructions;
 	size_t instruction_count;
 	uint64_t reserved[8];

@@ -9,6 +9,8 @@
 #ifndef SELFMON_SAMPLE_H
 #define SELFMON_SAMPLE_H
 
+#include <sys/types.h>
+
 #include <selfmon/event.h>
 #include <selfmon/result.h>
 
@@ -77,6 +79,13 @@ SELFMON_API int selfmon_profile_open(struct selfmon_profile **out,
  */
 SELFMON_API int selfmon_profile_add(struct selfmon_profile *profile,
 				    const struct perf_event_header *record);
+
+/*
+ * Reads the mappings and threads of a process that was running before its events were opened, as
+ * no record tells of those. Call it after enabling the events and before adding their records.
+ * The attribute must have mmap2. Fails as selfmon_machine_open_live() does.
+ */
+SELFMON_API int selfmon_profile_add_process(struct selfmon_profile *profile, pid_t pid);
 
 /* Returns the time of a record, for merging several rings in order; or 0 if it has none. */
 SELFMON_API uint64_t selfmon_profile_record_time(const struct selfmon_profile *profile,

@@ -18,6 +18,9 @@ struct selfmon_sampler;
 /*
  * Opens a stopped sampler. With a NULL event it samples cycles, or cpu-clock where it cannot. By
  * default the ring has 512 KiB, or 4 MiB with DWARF, or less if less memory may be locked.
+ *
+ * While it runs, a thread of its own drains the ring, so a phase may be of any length. If the
+ * options give the pages, there is no such thread, and the caller drains.
  */
 SELFMON_API int selfmon_sampler_open(struct selfmon_sampler **out, const char *event,
 				     const struct selfmon_sample_opts *opts);
@@ -25,7 +28,7 @@ SELFMON_API int selfmon_sampler_open(struct selfmon_sampler **out, const char *e
 /*
  * Opens a sampler on an evsel that has a period and is mapped with pages > 0, and leaves it running
  * or not. The evsel must stay open and mapped until the sampler is closed, and its attribute takes
- * the place of the options for rate, stacks and pages.
+ * the place of the options for rate, stacks and pages. The caller drains the ring.
  */
 SELFMON_API int selfmon_sampler_attach(struct selfmon_sampler **out, struct selfmon_evsel *evsel,
 				       const struct selfmon_sample_opts *opts);
@@ -33,7 +36,7 @@ SELFMON_API int selfmon_sampler_attach(struct selfmon_sampler **out, struct self
 /* Starts or resumes sampling. */
 SELFMON_API int selfmon_sampler_start(struct selfmon_sampler *sampler);
 
-/* Stops sampling. The samples stay in the ring until it is drained. */
+/* Stops sampling, and keeps the samples. */
 SELFMON_API int selfmon_sampler_stop(struct selfmon_sampler *sampler);
 
 /*

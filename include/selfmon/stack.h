@@ -23,7 +23,7 @@ enum selfmon_stack_end {
 	SELFMON_STACK_COMPLETE,
 	SELFMON_STACK_CUT_OFF,  /* the copy of the stack ended */
 	SELFMON_STACK_TOO_DEEP, /* the caller's array is full */
-	SELFMON_STACK_NO_RULE   /* the last frame has no usable unwind information */
+	SELFMON_STACK_NO_RULE   /* the last frame has no usable rule or frame pointer */
 };
 
 /* Returns "complete", "cut-off", "too-deep" or "no-rule". */

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* selfmon profile: samples a command and its children. */
+/* selfmon profile: samples a command or a running process, and its children. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "cli/profile_options.h"
-#include "cli/watch/child.h"
+#include "cli/watch/keeper.h"
 #include "cli/watch/rings.h"
+#include "cli/watch/subject.h"
 
 enum {
-	/* Polling this often opens a mapped file before a build can delete it. */
+	/* Polling this often reads generated code and its names while the process has them. */
 	POLL_MS = 20,
 	/* When records come faster than they are read, the command is checked after this many. */
 	BATCH = 4096,
@@ -19,10 +20,23 @@ struct session {
 	struct cli_profile_options options;
 	struct selfmon_event_list *events;
 	const struct selfmon_event *event;
-	struct cli_child child;
+	struct cli_subject subject;
+	struct cli_keeper keeper;
 	struct cli_rings rings;
 	struct selfmon_profile *profile;
 };
+
+static bool open_rings(struct session *session)
+{
+	bool opened;
+
+	do {
+		cli_rings_close(&session->rings);
+		opened = cli_rings_open(&session->rings, session->event, &session->options.sample,
+					&session->subject.threads);
+	} while (opened && cli_subject_has_new_threads(&session->subject));
+	return opened;
+}
 
 static int open_event(struct session *session, const char *name, unsigned flags, bool quietly)
 {
@@ -36,8 +50,7 @@ static int open_event(struct session *session, const char *name, unsigned flags,
 		return CLI_USAGE;
 	}
 	session->event = selfmon_event_list_at(session->events, 0);
-	if (cli_rings_open(&session->rings, session->event, &session->options.sample,
-			   session->child.pid))
+	if (open_rings(session))
 		return 0;
 	if (!quietly)
 		fprintf(stderr, "selfmon: %s\n", session->rings.error);
@@ -55,16 +68,22 @@ static int prepare(struct session *session)
 {
 	unsigned flags = SELFMON_PARSE_SAMPLING | cli_watch_kernel_flag();
 	const char *name = session->options.event;
+	pid_t pid = session->subject.running.pid;
 	int status = open_event(session, name ? name : "cycles", flags, !name);
 
 	if (status && !name) {
 		close_event(session);
 		status = open_event(session, "cpu-clock", flags, false);
 	}
-	if (!status && selfmon_profile_open(&session->profile, session->event, &session->rings.attr,
-					    &session->options.sample))
+	if (status)
+		return status;
+	if (selfmon_profile_open(&session->profile, session->event, &session->rings.attr,
+				 &session->options.sample))
 		return cli_fail();
-	return status;
+	cli_keeper_start(&session->keeper, &session->subject.threads);
+	/* The mappings are read with the events on, so that no change falls between the two. */
+	cli_rings_start(&session->rings, &session->subject.threads);
+	return pid && selfmon_profile_add_process(session->profile, pid) ? cli_fail() : 0;
 }
 
 /* Returns 0 or a negative errno, and in both cases only when the command has ended. */
@@ -72,15 +91,16 @@ static int follow(struct session *session)
 {
 	int records = 0, pause = 0;
 
-	while (records >= 0 && !cli_child_wait(&session->child, pause)) {
+	while (records >= 0 && !cli_subject_wait(&session->subject, pause)) {
 		bool woken = records == BATCH || cli_rings_wait(&session->rings, POLL_MS);
 
 		records = cli_rings_merge(&session->rings, session->profile, BATCH);
 		/* Once the events have no thread left, poll() returns at once, so sleep instead. */
 		pause = woken && !records ? POLL_MS / 10 : 0;
 	}
-	while (!cli_child_wait(&session->child, -1))
+	while (!cli_subject_wait(&session->subject, -1))
 		continue;
+	cli_keeper_stop(&session->keeper);
 	return records < 0 ? records : 0;
 }
 
@@ -113,7 +133,7 @@ static void note_short_threads(const struct session *session, struct selfmon_res
 static void complete(const struct session *session, struct selfmon_result *result,
 		     const struct selfmon_count *count, uint64_t lost)
 {
-	struct selfmon_result_command command = cli_child_describe(&session->child, result);
+	struct selfmon_result_command command = cli_subject_describe(&session->subject, result);
 	struct selfmon_result_profile *profile = result->profile;
 
 	profile->command = command.line;
@@ -124,7 +144,7 @@ static void complete(const struct session *session, struct selfmon_result *resul
 	if (session->event->kind == SELFMON_EVENT_CORE &&
 	    count->running_ns < count->enabled_ns - count->enabled_ns / 100)
 		profile->status = count->status;
-	if (cli_child_escaped(&session->child, count->enabled_ns)) {
+	if (cli_subject_escaped(&session->subject, count->enabled_ns)) {
 		profile->status = SELFMON_NOT_COUNTED;
 		selfmon_result_add_note(result,
 					"The profile is incomplete: " CLI_ESCAPE_REASON ".");
@@ -157,7 +177,7 @@ static void summarise(const struct selfmon_result *result)
 
 static int sample_and_report(struct session *session)
 {
-	int error = follow(session), status = cli_child_status(&session->child);
+	int error = follow(session), status = cli_child_status(&session->subject.child);
 	struct selfmon_count count = { 0 };
 	uint64_t lost = cli_rings_stop(&session->rings, &count);
 	struct selfmon_result *result;
@@ -182,9 +202,12 @@ static int run_profile(int argc, char **argv)
 
 	cli_profile_options_parse(&session.options, argc, argv);
 	cli_libperf_init();
-	status = cli_child_fork(&session.child, session.options.watch.argv);
-	if (status)
+	status = cli_subject_open(&session.subject, session.options.watch.argv,
+				  session.options.watch.pid);
+	if (status) {
+		cli_subject_close(&session.subject);
 		return status;
+	}
 	/*
 	 * Among hundreds of busy threads, selfmon would take seconds to read the kernel's symbols,
 	 * and the rings would overflow. The call fails without privilege, but then the symbols are
@@ -193,15 +216,17 @@ static int run_profile(int argc, char **argv)
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	status = prepare(&session);
 	if (status)
-		cli_child_abandon(&session.child);
+		cli_child_abandon(&session.subject.child);
 	else
-		status = cli_child_start(&session.child);
+		status = cli_subject_start(&session.subject);
 	if (!status)
 		status = sample_and_report(&session);
-	cli_child_finish(&session.child);
+	cli_keeper_close(&session.keeper);
 	selfmon_profile_close(session.profile);
 	close_event(&session);
+	cli_subject_close(&session.subject);
 	return status;
 }
 
-CLI_COMMAND("profile", "Sample a command: histogram, folded stacks or flame graph", run_profile)
+CLI_COMMAND("profile", "Sample a command or process: histogram, folded stacks or flame graph",
+	    run_profile)

@@ -110,15 +110,16 @@ static const struct argp_option option_list[] = {
 static const struct argp parser = {
 	.options = option_list,
 	.parser = parse_option,
-	.args_doc = "-- COMMAND [ARG...]",
-	.doc = "Samples a command, its threads and its children, and shows where the samples "
+	.args_doc = CLI_ATTACH_USAGE,
+	.doc = "Samples a command or a running process, its threads and its children, and shows "
+	       "where the samples "
 	       "fell.\v"
 	       "The kernel is sampled too where that is permitted. The table goes to the standard "
 	       "error, also after Ctrl-C. An output named *.html has a flame graph, and one named "
 	       "*.folded has folded stacks.\n\n"
 	       "The exit status is the command's, or 128 plus the signal that ended it; 127 if it "
 	       "was not found, 126 if it could not be run, and 2 for a usage error.",
-	.children = (const struct argp_child[]){ { .argp = &cli_watch_argp }, { 0 } },
+	.children = (const struct argp_child[]){ { .argp = &cli_attach_argp }, { 0 } },
 };
 
 void cli_profile_options_parse(struct cli_profile_options *options, int argc, char **argv)

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "cli/process_args.h"
+#include "machine/machine.h"
 
 enum {
 	OPTION_NO_LINES = 512,
@@ -101,6 +102,20 @@ static json_t *to_json(const struct selfmon_location *at, const struct selfmon_s
 			 cli_json_name(at->reason), "frames", list);
 }
 
+/* Says it once for a run of addresses in one module. */
+static void note_debug_problem(const struct job *job, const struct selfmon_location *location)
+{
+	static const char *noted;
+	const char *problem = smi_machine_debug_problem(job->machine, location);
+
+	if (!problem || location->module == noted)
+		return;
+	noted = location->module;
+	fputs("selfmon: source lines or inlined frames of ", stderr);
+	cli_put_name(location->module, stderr);
+	fprintf(stderr, " are missing: %s\n", problem);
+}
+
 static int emit(const struct job *job, const struct selfmon_location *location)
 {
 	struct selfmon_source frames[MAX_FRAMES];
@@ -111,6 +126,8 @@ static int emit(const struct job *job, const struct selfmon_location *location)
 
 	if (count < 0)
 		return cli_fail();
+	if (!job->no_lines)
+		note_debug_problem(job, location);
 	if (job->json)
 		json_array_append_new(job->json, to_json(location, frames, count));
 	else

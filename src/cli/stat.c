@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* selfmon stat: counts a command and its children. */
+/* selfmon stat: counts a command or a running process, and its children. */
 #include <stdio.h>
 
-#include "cli/watch/child.h"
 #include "cli/watch/counting.h"
 #include "cli/watch/watch.h"
 
@@ -29,19 +28,19 @@ static error_t parse_option(int key, char *argument __attribute__((unused)),
 
 static const struct argp parser = {
 	.parser = parse_option,
-	.args_doc = "-- COMMAND [ARG...]",
-	.doc = "Counts events in a command, its threads and its children.\v"
+	.args_doc = CLI_ATTACH_USAGE,
+	.doc = "Counts events in a command or a running process, its threads and its children.\v"
 	       "The default events are task-clock, context-switches, cpu-migrations, page-faults, "
 	       "cycles, instructions, branches and branch-misses. They include the kernel where "
 	       "that is permitted. Without perf events, CPU time, context switches and faults come "
 	       "from the scheduler. An event that cannot be counted is shown with the reason. The "
 	       "table goes to the standard error, also after Ctrl-C.\n\n" CLI_WATCH_STATUS_HELP,
 	.children = (const struct argp_child[]){ { .argp = &cli_events_argp },
-						 { .argp = &cli_watch_argp },
+						 { .argp = &cli_attach_argp },
 						 { 0 } },
 };
 
-static int report(struct cli_counting *counting, const struct cli_child *child)
+static int report(struct cli_counting *counting, const struct cli_subject *subject)
 {
 	struct selfmon_result_command *command;
 	struct selfmon_result *result;
@@ -50,42 +49,55 @@ static int report(struct cli_counting *counting, const struct cli_child *child)
 
 	if (selfmon_result_new(&result))
 		return cli_fail();
-	counts = cli_counting_read(counting, child, result);
+	counts = cli_counting_read(counting, subject, result);
 	command = SELFMON_RESULT_APPEND(result, result->commands, result->command_count);
 	if (counts && command) {
-		*command = cli_child_describe(child, result);
+		*command = cli_subject_describe(subject, result);
 		command->counts = counts;
 	}
-	status = cli_watch_report(result, cli_child_status(child));
+	status = cli_watch_report(result, cli_child_status(&subject->child));
 	selfmon_result_free(result);
 	return status;
 }
 
-static int count_command(const struct cli_watch *watch, struct cli_counting *counting)
+static int open_events(struct cli_counting *counting, const struct selfmon_event_list *list,
+		       struct cli_subject *subject)
 {
-	struct cli_child child;
-	int status = cli_child_fork(&child, watch->argv);
+	int error;
 
-	if (status)
-		return status;
-	if (cli_counting_open(counting, child.pid)) {
-		cli_child_abandon(&child);
+	do {
+		cli_counting_close(counting);
+		*counting = (struct cli_counting){ .count = selfmon_event_list_size(list) };
+		for (size_t i = 0; i < counting->count; i++)
+			cli_counter_init(&counting->counters[i], selfmon_event_list_at(list, i));
+		error = cli_counting_open(counting, &subject->threads);
+	} while (!error && cli_subject_has_new_threads(subject));
+	return error;
+}
+
+static int count(struct cli_counting *counting, const struct selfmon_event_list *list,
+		 struct cli_subject *subject)
+{
+	int status;
+
+	if (open_events(counting, list, subject)) {
+		cli_child_abandon(&subject->child);
 		return cli_fail();
 	}
-	status = cli_child_start(&child);
+	cli_counting_start(counting, &subject->threads);
+	status = cli_subject_start(subject);
 	if (status)
 		return status;
-	while (!cli_child_wait(&child, -1))
+	while (!cli_subject_wait(subject, -1))
 		continue;
-	status = report(counting, &child);
-	cli_child_finish(&child);
-	return status;
+	return report(counting, subject);
 }
 
 static int run_stat(int argc, char **argv)
 {
 	struct arguments arguments = { 0 };
 	struct cli_counting counting = { 0 };
+	struct cli_subject subject = { 0 };
 	struct selfmon_event_list *list;
 	int status;
 
@@ -95,14 +107,14 @@ static int run_stat(int argc, char **argv)
 		SELFMON_PARSE_KEEP | SELFMON_PARSE_WALL_TIME | cli_watch_kernel_flag());
 	if (status)
 		return cli_watch_fail_to_parse(status);
-	counting.count = selfmon_event_list_size(list);
-	for (size_t i = 0; i < counting.count; i++)
-		cli_counter_init(&counting.counters[i], selfmon_event_list_at(list, i));
 	cli_libperf_init();
-	status = count_command(&arguments.watch, &counting);
+	status = cli_subject_open(&subject, arguments.watch.argv, arguments.watch.pid);
+	if (!status)
+		status = count(&counting, list, &subject);
 	cli_counting_close(&counting);
 	selfmon_event_list_free(list);
+	cli_subject_close(&subject);
 	return status;
 }
 
-CLI_COMMAND("stat", "Count events in a command and its children", run_stat)
+CLI_COMMAND("stat", "Count events in a command or a running process", run_stat)

@@ -68,6 +68,9 @@ void smi_elf_hide_discarded(const struct smi_elf *file);
 /* Adds the symbols of the section of a type. Returns 1, 0 if there is none, or -ENOEXEC. */
 int smi_elf_add_symbols(const struct smi_elf *file, unsigned type, struct smi_symbols *symbols);
 
+/* Adds the symbols of MiniDebugInfo, if it is there and readable. Fails only without memory. */
+int smi_elf_add_mini_symbols(const struct smi_elf *file, struct smi_symbols *symbols);
+
 /* Adds the dynamic symbols of a file without section headers. It may be a copy of memory. */
 int smi_elf_add_dynamic_symbols(const struct smi_elf *file, const smi_segments *segments,
 				uint64_t bias, struct smi_symbols *symbols);

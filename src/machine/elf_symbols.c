@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Reads symbols from sections, or through the dynamic segment where there are none. */
+#include <elfutils/libdwelf.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "machine/elf_file.h"
 
@@ -35,7 +38,28 @@ static uint8_t binding_of(const GElf_Sym *symbol)
 	return GELF_ST_BIND(symbol->st_info) == STB_WEAK ? SMI_WEAK : SMI_GLOBAL;
 }
 
-static int add_table(const struct smi_elf *file, Elf_Data *table, const Elf_Data *names,
+/* Code without a size may run to the end of its section. The stubs of a PLT have their own names.
+ */
+static uint32_t reach_of(const struct smi_elf *file, const GElf_Sym *symbol)
+{
+	GElf_Shdr section;
+	const char *name;
+	size_t names;
+
+	if (symbol->st_size || !gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR) ||
+	    symbol->st_value - section.sh_addr >= section.sh_size ||
+	    elf_getshdrstrndx(file->elf, &names))
+		return 0;
+	name = elf_strptr(file->elf, names, section.sh_name);
+	if (!name || !strncmp(name, ".plt", 4) || !strcmp(name, ".iplt"))
+		return 0;
+	return (uint32_t)smi_least(section.sh_addr + section.sh_size - symbol->st_value,
+				   UINT32_MAX);
+}
+
+/* Only in a full table does the next symbol show where one without a size ends. */
+static int add_table(const struct smi_elf *file, Elf_Data *table, const Elf_Data *names, bool full,
 		     struct smi_symbols *symbols)
 {
 	GElf_Sym entry;
@@ -52,6 +76,7 @@ static int add_table(const struct smi_elf *file, Elf_Data *table, const Elf_Data
 		if (entry.st_name >= names->d_size)
 			continue;
 		name = (const char *)names->d_buf + entry.st_name;
+		symbol.reach = full ? reach_of(file, &entry) : 0;
 		symbol.resolver = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC;
 		symbol.function = symbol.resolver || GELF_ST_TYPE(entry.st_info) == STT_FUNC;
 		/* A version, as in "memcpy@@GLIBC_2.14", is no part of the name. */
@@ -74,10 +99,30 @@ int smi_elf_add_symbols(const struct smi_elf *file, unsigned type, struct smi_sy
 			continue;
 		result = add_table(file, elf_getdata(section, NULL),
 				   elf_getdata(elf_getscn(file->elf, header.sh_link), NULL),
-				   symbols);
+				   type == SHT_SYMTAB, symbols);
 		return result ? result : 1;
 	}
 	return 0;
+}
+
+/* The section holds an ELF file in xz's format, which libdw inflates if it has a descriptor. */
+int smi_elf_add_mini_symbols(const struct smi_elf *file, struct smi_symbols *symbols)
+{
+	GElf_Shdr header;
+	const Elf_Data *packed =
+		elf_getdata(smi_elf_section(file, ".gnu_debugdata", &header), NULL);
+	struct smi_elf inner = { .fd = packed ? memfd_create("selfmon-symbols", MFD_CLOEXEC) : -1 };
+	int result = 0;
+
+	if (inner.fd < 0)
+		return 0;
+	if (write(inner.fd, packed->d_buf, packed->d_size) == (ssize_t)packed->d_size)
+		inner.elf = dwelf_elf_begin(inner.fd);
+	if (elf_kind(inner.elf) == ELF_K_ELF)
+		result = smi_elf_add_symbols(&inner, SHT_SYMTAB, symbols);
+	elf_end(inner.elf);
+	close(inner.fd);
+	return result == -ENOMEM ? result : 0;
 }
 
 struct dynamic {
@@ -169,5 +214,6 @@ int smi_elf_add_dynamic_symbols(const struct smi_elf *file, const smi_segments *
 	if (!size)
 		return 0;
 	return add_table(file, chunk(&dynamic, dynamic.table, size, ELF_T_SYM),
-			 chunk(&dynamic, dynamic.names, dynamic.names_size, ELF_T_BYTE), symbols);
+			 chunk(&dynamic, dynamic.names, dynamic.names_size, ELF_T_BYTE), false,
+			 symbols);
 }

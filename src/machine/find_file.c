@@ -17,6 +17,7 @@
 
 #include "base/sysfs.h"
 #include "machine/image.h"
+#include "machine/kept.h"
 #include "machine/parse.h"
 #include "machine/process.h"
 
@@ -94,6 +95,16 @@ static bool try_process(struct search *search)
 	return search->fd >= 0;
 }
 
+static bool try_kept(int fd, void *context)
+{
+	struct search *search = context;
+
+	if (fstat(fd, search->info) || !is_mapped_file(search, fd, true))
+		return false;
+	search->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return true;
+}
+
 int smi_find_mapped_file(pid_t pid, const struct selfmon_map *map, struct stat *info)
 {
 	struct search search = { map, info, -1, -ENOENT };
@@ -103,7 +114,8 @@ int smi_find_mapped_file(pid_t pid, const struct selfmon_map *map, struct stat *
 		return smi_fail(ENOENT, "%s cannot be read from the process's memory", map->path);
 	search.process = smi_process_enter_pid(pid, NULL);
 	error = try_name(&search, map->path) ? 0 : -search.fd;
-	if (error && error != ENOEXEC && search.process >= 0 && (map->inode || *map->build_id))
+	if (error && !smi_kept_find(map->path, try_kept, &search) && error != ENOEXEC &&
+	    search.process >= 0 && (map->inode || *map->build_id))
 		try_process(&search);
 	if (search.process >= 0)
 		close(search.process);

@@ -40,6 +40,7 @@ struct smi_image {
 	struct smi_symbols symbols, stubs;
 
 	bool dwarf_loaded, debug_frame_sought, has_debug_frame;
+	const char *debug_problem; /* why lines or inlined calls are missing, or NULL */
 	struct smi_elf dwarf_file, shared_file;
 	Dwarf *dwarf, *shared_dwarf;
 	struct smi_lines *lines;

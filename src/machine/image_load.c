@@ -3,6 +3,10 @@
 
 #include "machine/image.h"
 
+enum {
+	COMPRESSED_BY_ZSTD = 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
+};
+
 static int add_own(const struct smi_image *image, const struct smi_elf *own,
 		   struct smi_symbols *symbols)
 {
@@ -24,9 +28,12 @@ static int add_all(struct smi_image *image, const struct smi_elf *own)
 		smi_elf_close(&debug);
 	}
 	image->stripped = !full;
+	if (!full && smi_elf_add_mini_symbols(own, &image->symbols))
+		return -ENOMEM;
 	/* Selective stripping can leave a full table without the exported symbols. */
 	dynamic = add_own(image, own, &image->symbols);
 	smi_symbols_sort(&image->symbols);
+	smi_symbols_bound_labels(&image->symbols);
 	if (smi_symbols_finish(&image->symbols))
 		return -ENOMEM;
 	if (full == -ENOEXEC || dynamic == -ENOEXEC)
@@ -150,6 +157,28 @@ static Dwarf *begin_dwarf(const struct smi_elf *file)
 	return NULL;
 }
 
+/* libdw inflates the sections that it can, and passes over the others without a word. */
+static const char *find_debug_problem(const struct smi_image *image)
+{
+	static const char *const needed[] = { ".debug_info", ".debug_abbrev", ".debug_line",
+					      ".debug_str" };
+	GElf_Shdr header;
+	GElf_Chdr packing;
+
+	for (size_t i = 0; i < SMI_LENGTH(needed); i++) {
+		Elf_Scn *section = smi_elf_section(&image->dwarf_file, needed[i], &header);
+
+		if (section && header.sh_flags & SHF_COMPRESSED &&
+		    gelf_getchdr(section, &packing) && packing.ch_type == COMPRESSED_BY_ZSTD)
+			return "the debug sections are compressed with zstd, which this libdw "
+			       "cannot "
+			       "read; link with --compress-debug-sections=zlib";
+	}
+	return !image->dwarf && has_dwarf(&image->dwarf_file)
+		       ? "libdw cannot read the debug sections, which may be damaged"
+		       : NULL;
+}
+
 Dwarf *smi_image_dwarf(struct smi_image *image)
 {
 	if (image->dwarf_loaded || !image->is_elf)
@@ -158,6 +187,7 @@ Dwarf *smi_image_dwarf(struct smi_image *image)
 	if (open_dwarf_file(image, &image->dwarf_file))
 		return NULL;
 	image->dwarf = begin_dwarf(&image->dwarf_file);
+	image->debug_problem = find_debug_problem(image);
 	if (image->dwarf)
 		smi_elf_hide_discarded(&image->dwarf_file);
 	if (image->dwarf && smi_find_shared_debug_file(image, &image->shared_file)) {

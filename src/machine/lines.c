@@ -101,7 +101,7 @@ static int index_children(struct unit *unit, Dwarf_Die *parent, int enclosing, u
 	return 0;
 }
 
-static int index_unit(struct unit *unit)
+static int index_unit(struct smi_image *image, struct unit *unit)
 {
 	Dwarf_Die split;
 	uint8_t type;
@@ -110,8 +110,14 @@ static int index_unit(struct unit *unit)
 	unit->indexed = true;
 	unit->tree = unit->die;
 	if (!dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton && split.addr)
-		unit->tree = split;
+	    type == DW_UT_skeleton) {
+		if (split.addr)
+			unit->tree = split;
+		else
+			image->debug_problem =
+				"a .dwo file is missing, or is in a .dwp package that this "
+				"libdw cannot read; keep the .dwo files where they were built";
+	}
 	result = index_children(unit, &unit->tree, NO_SCOPE, 0);
 	return result ? result : smi_spans_finish(&unit->spans);
 }
@@ -187,7 +193,7 @@ static void describe(struct smi_lines *lines, struct unit *unit, struct scope *s
 	if (!name)
 		name = text_of(&scope->die, DW_AT_MIPS_linkage_name);
 	/* In C a linkage name is an assembler alias, such as "__GI_memcpy". */
-	if (!name || strncmp(name, "_Z", 2) != 0)
+	if (!name || !smi_is_mangled(name))
 		name = text_of(&scope->die, DW_AT_name);
 	if (name)
 		scope->function = smi_demangle(lines->pool, name, "", 0);
@@ -249,7 +255,7 @@ int smi_image_source(struct smi_image *image, uint64_t address, struct selfmon_s
 	if (!span)
 		return 0;
 	unit = &image->lines->units.items[span->item];
-	if (!unit->indexed && index_unit(unit))
+	if (!unit->indexed && index_unit(image, unit))
 		return -ENOMEM;
 	return fill_frames(image->lines, unit, address, frames, max);
 }

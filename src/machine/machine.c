@@ -58,6 +58,27 @@ int selfmon_machine_fork(struct selfmon_machine **out, pid_t pid, struct selfmon
 	return result;
 }
 
+int smi_machine_excerpt(struct selfmon_machine **out, struct selfmon_machine *parent,
+			uint64_t address)
+{
+	int result = smi_machine_create(out, parent->pid, parent);
+	struct smi_mapping *mapping = NULL;
+
+	if (result || !address)
+		return result;
+	smi_machine_lock(parent);
+	result = SMI_RESERVE(&(*out)->mappings, 1) ? smi_machine_find(parent, address, &mapping)
+						   : smi_no_memory();
+	if (!result && mapping)
+		(*out)->mappings.items[(*out)->mappings.count++] = *mapping;
+	smi_machine_unlock(parent);
+	if (result) {
+		selfmon_machine_close(*out);
+		*out = NULL;
+	}
+	return result;
+}
+
 /* Keeps a mapped file open, so that it can still be read after it is deleted. */
 static int hold_file(struct selfmon_machine *machine, uint64_t address)
 {

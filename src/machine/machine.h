@@ -9,6 +9,7 @@
 
 #include "base/descriptor.h"
 #include "machine/jit.h"
+#include "machine/kept.h"
 #include "machine/kernel.h"
 #include "machine/mappings.h"
 #include "machine/stripped.h"
@@ -64,6 +65,17 @@ int smi_machine_create(struct selfmon_machine **out, pid_t pid, struct selfmon_m
 /* Does what selfmon_machine_open_live() does, in the family of relative unless that is NULL. */
 SMI_SHARED int smi_machine_open_live(struct selfmon_machine **out, pid_t pid, bool kernel_maps,
 				     struct selfmon_machine *relative);
+
+/* Does what selfmon_machine_fork() does, with only the mapping at an address, if there is one. */
+int smi_machine_excerpt(struct selfmon_machine **out, struct selfmon_machine *parent,
+			uint64_t address);
+
+/*
+ * Says why the debug information of a location's module is of no use or lacks a part, as far as it
+ * has been read; or returns NULL.
+ */
+SMI_SHARED const char *smi_machine_debug_problem(struct selfmon_machine *machine,
+						 const struct selfmon_location *location);
 
 /* Reads a live machine's mappings again, but keeps the kernel's symbols. */
 int smi_machine_reread_maps(struct selfmon_machine *machine);

@@ -164,6 +164,18 @@ int selfmon_machine_source(struct selfmon_machine *machine, const struct selfmon
 	return count;
 }
 
+const char *smi_machine_debug_problem(struct selfmon_machine *machine,
+				      const struct selfmon_location *location)
+{
+	const struct smi_image *image = location->internal;
+	const char *problem;
+
+	smi_machine_lock(machine);
+	problem = image ? image->debug_problem : NULL;
+	smi_machine_unlock(machine);
+	return problem;
+}
+
 static int read_guest(struct smi_kernel *guest, const char *path, struct smi_hashmap *pool)
 {
 	int fd, result;

@@ -54,11 +54,35 @@ void smi_symbols_sort(struct smi_symbols *symbols)
 			by_address, symbols->text.items);
 }
 
+/* Among symbols with one address, those with a size come first. */
+void smi_symbols_bound_labels(struct smi_symbols *symbols)
+{
+	struct smi_symbol *items = symbols->list.items;
+	size_t count = symbols->list.count;
+	uint64_t covered = 0; /* the end of the symbols with a size so far */
+
+	for (size_t first = 0, next; first < count; first = next) {
+		uint64_t start = items[first].start, reach = 0;
+
+		for (next = first; next < count && items[next].start == start; next++)
+			reach = items[next].reach > reach ? items[next].reach : reach;
+		if (start + items[first].size > covered)
+			covered = start + items[first].size;
+		if (next < count)
+			reach = smi_least(reach, items[next].start - start);
+		/* A label inside a function must not name what follows that function. */
+		for (size_t i = first; i < next; i++)
+			items[i].reach = start < covered ? 0 : (uint32_t)reach;
+	}
+}
+
 int smi_symbols_finish(struct smi_symbols *symbols)
 {
 	for (uint32_t i = 0; i < symbols->list.count; i++) {
 		const struct smi_symbol *symbol = &symbols->list.items[i];
-		struct smi_span span = { symbol->start, symbol->start + 1, i, i };
+		struct smi_span span = { symbol->start,
+					 symbol->start + (symbol->reach ? symbol->reach : 1), i,
+					 i };
 
 		/* A label gives way to any symbol with a size. */
 		if (symbol->size) {
@@ -83,10 +107,20 @@ void smi_symbols_free(struct smi_symbols *symbols)
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the ABI's name */
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
+static char *(*first_demangler)(const char *name);
+
+void smi_set_demangler(char *(*demangle)(const char *name))
+{
+	first_demangler = demangle;
+}
+
 /* The demangler also takes the codes of types, and would turn a function "f" into "float". */
 char *smi_demangled(const char *name)
 {
-	return strncmp(name, "_Z", 2) != 0 ? NULL : __cxa_demangle(name, NULL, NULL, NULL);
+	char *plain = first_demangler && smi_is_mangled(name) ? first_demangler(name) : NULL;
+
+	return plain || strncmp(name, "_Z", 2) != 0 ? plain
+						    : __cxa_demangle(name, NULL, NULL, NULL);
 }
 
 const char *smi_demangle(struct smi_hashmap *pool, const char *name, const char *suffix,

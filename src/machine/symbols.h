@@ -15,10 +15,11 @@ enum smi_binding {
 };
 
 struct smi_symbol {
-	uint64_t start, size;             /* with size 0, only start itself has the name */
+	uint64_t start, size;             /* the size may be 0 */
 	const char *shown, *linkage_name; /* pooled when first found */
 	uint32_t name;                    /* offset in the table's text */
-	uint16_t group;                   /* the kernel module */
+	uint32_t reach; /* without a size, the bytes that have the name; 0 for just one */
+	uint16_t group; /* the kernel module */
 	uint8_t binding;
 	bool function : 1;
 	bool resolver : 1; /* of an indirect function */
@@ -38,6 +39,9 @@ int smi_symbols_add(struct smi_symbols *symbols, struct smi_symbol symbol, const
 
 /* Sorts by address, with the best of each set of aliases last. */
 void smi_symbols_sort(struct smi_symbols *symbols);
+
+/* Ends the reach of each sorted symbol without a size at the next symbol. */
+void smi_symbols_bound_labels(struct smi_symbols *symbols);
 
 /* Indexes the symbols. Where they overlap, the later in the list wins. */
 int smi_symbols_finish(struct smi_symbols *symbols);
@@ -60,6 +64,18 @@ static inline struct smi_symbol *smi_symbols_find(const struct smi_symbols *symb
 /* Names the location after a symbol that covers address. */
 int smi_symbols_name(const struct smi_symbols *symbols, struct smi_symbol *symbol, uint64_t address,
 		     struct smi_hashmap *pool, struct selfmon_location *location);
+
+/* Whether a name has the prefix of C++ or of Rust. */
+static inline bool smi_is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
+/*
+ * Gives the process a demangler that is asked before that of C++, and answers as smi_demangled()
+ * does. Call it before any machine is opened. The one for Rust is not under the library's licence.
+ */
+SMI_SHARED void smi_set_demangler(char *(*demangle)(const char *name));
 
 /* Returns the demangled form of a name, which the caller frees, or NULL if it has none. */
 SMI_SHARED char *smi_demangled(const char *name);

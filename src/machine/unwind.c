@@ -17,6 +17,7 @@ struct walk {
 	struct smi_frame frame;
 	bool interrupted; /* frame.ip is an instruction yet to run, not a call */
 	bool lost;        /* a saved register lay beyond the copy */
+	bool by_pointers; /* only frame pointers can be trusted from here on */
 };
 
 static void set_register(struct smi_frame *frame, unsigned column, uint64_t value)
@@ -142,23 +143,23 @@ static int step(struct walk *walk, const struct smi_mapping *mapping)
 	const struct smi_symbols *table;
 	const struct smi_rule *rule;
 
-	/*
-	 * JIT compilers keep frame pointers. In a file without rules, the register may be anything.
-	 */
 	if (!image || !image->is_elf)
-		return !image || mapping->map.shared || !strncmp(mapping->map.path, "/memfd:", 7)
-			       ? step_by_frame_pointer(walk)
-			       : SELFMON_STACK_NO_RULE;
+		return step_by_frame_pointer(walk);
 	if (*mapping->map.path == '[' && returns_from_signal(mapping, ip + !walk->interrupted))
 		return step_from_signal(walk);
 	if (!smi_mapping_linked(mapping, ip, &linked))
 		return SELFMON_STACK_NO_RULE;
 	rule = smi_image_rule(image, linked);
-	if (SMI_LIKELY(rule))
+	if (SMI_LIKELY(rule && (!walk->by_pointers || rule->outermost)))
 		return step_by_rule(walk, rule);
 	if (walk->interrupted && smi_image_symbol(image, linked, &table) && table == &image->stubs)
 		return step_from_stub(walk);
-	return *mapping->map.path == '[' ? step_by_frame_pointer(walk) : SELFMON_STACK_NO_RULE;
+	/*
+	 * Where a call pushes nothing, a compiler puts the frame record anywhere in the frame. The
+	 * caller's stack pointer is then unknown, and its rules would read the wrong words.
+	 */
+	walk->by_pointers |= !smi_register_set.call_pushes && *mapping->map.path != '[';
+	return step_by_frame_pointer(walk);
 }
 
 /* The stack must shrink, or a bad rule would repeat one frame for ever. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The disassembly of the hottest function, with the samples of each instruction. */
+/* The disassembly of the hot functions, with the samples of each instruction. */
 #include <selfmon/instruction.h>
 
+#include "base/text.h"
 #include "machine/machine.h"
 #include "sample/profile.h"
 
@@ -9,7 +10,9 @@ enum {
 	LONGEST_FUNCTION = 256 * 1024,
 	NEIGHBOURHOOD = 256, /* bytes on each side of the hottest instruction, for lack of bounds */
 	LONGEST_INSTRUCTION = 15,
-	BATCH = 256
+	BATCH = 256,
+	MOST_FUNCTIONS = 32,
+	ENOUGH_INSTRUCTIONS = 100000 /* after which no further function is begun */
 };
 
 /* Addresses as linked. The last instruction is the one that begins below end. */
@@ -50,7 +53,7 @@ int smi_hottest_keep(struct smi_task_group *group, const struct smi_site *site, 
 	const struct selfmon_location *location = &site->location;
 	struct smi_function *function = site->function;
 
-	if (function->snapshot || !is_hosts(function))
+	if (!is_hosts(function))
 		return 0;
 	function->bias = address - site->key.address;
 	/* If this fails, so does the next try, which then gives the reason. */
@@ -58,7 +61,8 @@ int smi_hottest_keep(struct smi_task_group *group, const struct smi_site *site, 
 	    !function->code)
 		copy_code(&function->code, group->machine, address - location->symbol_offset,
 			  location->symbol_size);
-	return selfmon_machine_fork(&function->snapshot, (pid_t)group->pid, group->machine);
+	return smi_machine_excerpt(&function->snapshot, group->machine,
+				   location->mode == SELFMON_CPU_USER ? address : 0);
 }
 
 /* A sampled address is known to begin an instruction, which a caller's address is not. */
@@ -143,13 +147,13 @@ static int compare_address(const void *key, const void *element)
 	return address < instruction[0].address ? -1 : address >= instruction[1].address;
 }
 
-static void share_out(struct selfmon_profile *profile, struct selfmon_result *result,
+static void share_out(struct selfmon_profile *profile, struct selfmon_result *result, size_t first,
 		      const struct smi_site *site)
 {
 	struct selfmon_result_profile *out = result->profile;
 	struct selfmon_result_instruction *instruction =
-		bsearch(&site->key.address, out->instructions, out->instruction_count - 1,
-			sizeof(*instruction), compare_address);
+		bsearch(&site->key.address, out->instructions + first,
+			out->instruction_count - first - 1, sizeof(*instruction), compare_address);
 	struct selfmon_source source;
 
 	if (!instruction)
@@ -162,30 +166,85 @@ static void share_out(struct selfmon_profile *profile, struct selfmon_result *re
 			selfmon_result_printf(result, "%s:%u", source.file, source.line);
 }
 
-int smi_hottest_export(struct selfmon_profile *profile, struct selfmon_result *result)
+/* Appends a function's instructions, or on failure none. */
+static int export_function(struct selfmon_profile *profile, struct selfmon_result *result,
+			   const struct smi_function *function)
 {
-	const struct smi_function *function = profile->hottest;
 	struct selfmon_result_profile *out = result->profile;
-	struct range range;
-	int error;
+	const char *symbol = smi_export_name(result, function->key.symbol);
+	const char *module = smi_export_name(result, function->key.module);
+	struct range range = choose_range(function);
+	size_t first = out->instruction_count;
+	int error = disassemble(result, function, range);
 
-	if (!function || !function->snapshot)
-		return 0;
-	range = choose_range(function);
-	error = disassemble(result, function, range);
-	if (error == -ENOMEM)
-		return error;
 	if (error)
-		return selfmon_result_add_note(
-			result, "The hottest function, %s, has no disassembly: %s.",
-			smi_export_name(result, function->key.symbol), selfmon_last_error());
-	if (!out->instruction_count)
-		return 0;
-	out->hot_symbol = smi_export_name(result, function->key.symbol);
-	out->hot_module = smi_export_name(result, function->key.module);
+		out->instruction_count = first;
+	if (out->instruction_count == first)
+		return error;
+	for (size_t i = first; i < out->instruction_count; i++) {
+		out->instructions[i].symbol = symbol;
+		out->instructions[i].module = module;
+	}
 	for (const struct smi_site *site = function->sites; site; site = site->next)
 		if (site->tally.samples && site->key.address >= range.start &&
 		    site->key.address < range.end)
-			share_out(profile, result, site);
+			share_out(profile, result, first, site);
+	return 0;
+}
+
+static bool is_hotter(const struct smi_function *a, const struct smi_function *b)
+{
+	if (a->tally.weight != b->tally.weight)
+		return a->tally.weight > b->tally.weight;
+	return strcmp(smi_or_empty(a->key.symbol), smi_or_empty(b->key.symbol)) < 0;
+}
+
+/* Finds the hot functions, hottest first, and returns how many. There is room for one more. */
+static size_t rank(const struct selfmon_profile *profile, const struct smi_function **hot)
+{
+	const struct smi_function *function;
+	size_t count = 0;
+
+	SMI_FOR_EACH_VALUE(function, &profile->sites.functions) {
+		size_t at = count;
+
+		if (!function->tally.samples)
+			continue;
+		for (; at && is_hotter(function, hot[at - 1]); at--)
+			hot[at] = hot[at - 1];
+		hot[at] = function;
+		count += count < MOST_FUNCTIONS;
+	}
+	while (count > 1 && !smi_is_hot(profile, hot[count - 1]))
+		count--;
+	return count;
+}
+
+int smi_hottest_export(struct selfmon_profile *profile, struct selfmon_result *result)
+{
+	struct selfmon_result_profile *out = result->profile;
+	const struct smi_function *hot[MOST_FUNCTIONS + 1];
+	size_t count = rank(profile, hot);
+	bool noted = false;
+
+	for (size_t i = 0; i < count && out->instruction_count < ENOUGH_INSTRUCTIONS; i++) {
+		int error = hot[i]->snapshot ? export_function(profile, result, hot[i]) : 0;
+
+		if (error == -ENOMEM)
+			return error;
+		if (!i && out->instruction_count) {
+			out->hot_symbol = out->instructions->symbol;
+			out->hot_module = out->instructions->module;
+		}
+		/* The kernel's code can seldom be read, which is not worth a note in each profile.
+		 */
+		if (!error || noted || (i && hot[i]->key.mode != SELFMON_CPU_USER))
+			continue;
+		noted = true;
+		selfmon_result_add_note(result, "%s function, %s, has no disassembly: %s.",
+					i ? "A hot" : "The hottest",
+					smi_export_name(result, hot[i]->key.symbol),
+					selfmon_last_error());
+	}
 	return 0;
 }

@@ -61,6 +61,8 @@ int smi_sample_options(struct selfmon_sample_opts *opts, const struct selfmon_sa
 
 	if (error)
 		return error;
+	/* The copy is passed on as options itself. */
+	opts->size = sizeof(*opts);
 	if (opts->keys >> SMI_LENGTH(key_names))
 		return smi_fail(EINVAL, "the keys %#x are no mask of enum selfmon_key", opts->keys);
 	if ((unsigned)opts->call_graph > SELFMON_CALL_GRAPH_DWARF)

@@ -137,14 +137,16 @@ static int add_sample(struct selfmon_profile *profile, const struct smi_record *
 	}
 	smi_tally_add(&site->tally, one);
 	smi_tally_add(&function->tally, one);
-	if (!profile->hottest || function->tally.weight > profile->hottest->tally.weight) {
-		profile->hottest = function;
+	/* In a flat profile, even the hottest function is not hot. */
+	if (function->tally.weight > profile->totals.highest_weight)
+		profile->totals.highest_weight = function->tally.weight;
+	if (!function->snapshot && (function->tally.weight == profile->totals.highest_weight ||
+				    smi_is_hot(profile, function)))
 		error = smi_hottest_keep(task->group, site, sample->ip);
-	}
 	if (!error && profile->keys & (SELFMON_KEY_THREAD | SELFMON_KEY_DATA))
 		error = add_row(profile, task, site, sample);
 	if (!error && profile->has_stacks)
-		error = smi_stacks_add(profile, task, record, function);
+		error = smi_stacks_add(profile, task, record, site);
 	return error;
 }
 
@@ -187,6 +189,14 @@ uint64_t selfmon_profile_record_time(const struct selfmon_profile *profile,
 	return profile && record ? smi_record_time(&profile->attr, record) : 0;
 }
 
+int selfmon_profile_add_process(struct selfmon_profile *profile, pid_t pid)
+{
+	if (!profile || !profile->attr.mmap2 || pid <= 0)
+		return smi_fail(EINVAL, "selfmon_profile_add_process needs a process ID, and a "
+					"profile whose attribute has mmap2");
+	return smi_tasks_adopt(&profile->tasks, pid);
+}
+
 int selfmon_profile_refresh(struct selfmon_profile *profile)
 {
 	if (!profile)
@@ -203,7 +213,6 @@ void selfmon_profile_reset(struct selfmon_profile *profile)
 	smi_sites_reset(&profile->sites);
 	profile->root = (struct smi_caller){ 0 };
 	profile->totals = (struct smi_totals){ 0 };
-	profile->hottest = NULL;
 }
 
 void selfmon_profile_close(struct selfmon_profile *profile)

@@ -39,6 +39,32 @@ static void note_unreadable(const struct selfmon_profile *profile, struct selfmo
 	}
 }
 
+/* Call it last, since debug information is read only when a part of the result needs it. */
+static int note_debug_problems(const struct selfmon_profile *profile, struct selfmon_result *result)
+{
+	const struct smi_function *function;
+	struct smi_hashmap noted = { 0 };
+	int error = 0;
+
+	SMI_FOR_EACH_VALUE(function, &profile->sites.functions) {
+		const char *module = function->key.module;
+		const char *problem =
+			function->tally.samples
+				? smi_machine_debug_problem(profile->tasks.root,
+							    &function->sites->location)
+				: NULL;
+
+		if (error || !problem || smi_hashmap_find(&noted, (uintptr_t)module, NULL, NULL))
+			continue;
+		error = smi_hashmap_add(&noted, (uintptr_t)module, (void *)module);
+		selfmon_result_add_note(result,
+					"Source lines or inlined frames of %s are missing: %s.",
+					module, problem);
+	}
+	smi_hashmap_free(&noted, NULL);
+	return error;
+}
+
 static void add_notes(const struct selfmon_profile *profile, struct selfmon_result *result)
 {
 	const struct smi_totals *totals = &profile->totals;
@@ -55,8 +81,9 @@ static void add_notes(const struct selfmon_profile *profile, struct selfmon_resu
 		selfmon_result_add_note(
 			result, "%" PRIu64 " of %" PRIu64 " stacks begin with [cut off]: %s.",
 			totals->cut_off, totals->all.samples,
-			dwarf ? "they go past the copied bytes, or through code without unwind "
-				"information"
+			dwarf ? "they go past the copied bytes, or through code with neither "
+				"unwind "
+				"information nor frame pointers"
 			      : "they are deeper than kernel.perf_event_max_stack");
 	if (profile->attr.freq && profile->frequency_asked > profile->attr.sample_freq)
 		selfmon_result_add_note(result,
@@ -78,7 +105,9 @@ static int export_all(struct selfmon_profile *profile, struct selfmon_result *re
 	error = smi_entries_export(profile, result);
 	if (!error)
 		error = smi_stacks_export(profile, result);
-	return error ? error : smi_hottest_export(profile, result);
+	if (!error)
+		error = smi_hottest_export(profile, result);
+	return error ? error : note_debug_problems(profile, result);
 }
 
 int selfmon_profile_result(struct selfmon_profile *profile, struct selfmon_result **out)

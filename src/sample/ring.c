@@ -18,9 +18,9 @@ static void store_tail(struct perf_event_mmap_page *page, uint64_t tail)
 	__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
 }
 
-bool smi_ring_is_empty(const struct perf_event_mmap_page *page)
+uint64_t smi_ring_used(const struct perf_event_mmap_page *page)
 {
-	return load_head(page) == page->data_tail;
+	return load_head(page) - page->data_tail;
 }
 
 void smi_ring_discard(struct perf_event_mmap_page *page)

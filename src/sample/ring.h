@@ -8,7 +8,8 @@ enum {
 	SMI_LONGEST_RECORD = UINT16_MAX + 1
 };
 
-bool smi_ring_is_empty(const struct perf_event_mmap_page *page);
+/* The bytes of the records that wait in the ring. */
+uint64_t smi_ring_used(const struct perf_event_mmap_page *page);
 
 /*
  * Gives the profile the records that the ring holds now, and releases them. A record that wraps

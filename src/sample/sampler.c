@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "counter/counter.h"
+#include "sample/drainer.h"
 #include "sample/options.h"
 #include "sample/profile.h"
 #include "sample/ring.h"
@@ -33,7 +34,9 @@ struct selfmon_sampler {
 	struct selfmon_profile *profile;
 	struct smi_ring rings[SELFMON_MAX_CORE_TYPES];
 	int ring_count;
-	struct mark start; /* of the phase */
+	struct smi_drainer drainer; /* has no drain function if the caller drains */
+	int drainer_error;          /* the latest in this phase */
+	struct mark start;          /* of the phase */
 	uint64_t scratch[SMI_LONGEST_RECORD / sizeof(uint64_t)];
 };
 
@@ -154,6 +157,30 @@ static int map_ring(struct selfmon_evsel *evsel, const struct selfmon_sample_opt
 	return error;
 }
 
+static int drain(struct selfmon_sampler *sampler)
+{
+	int error = 0;
+
+	for (int i = 0; !error && i < sampler->ring_count; i++) {
+		if (!smi_ring_used(sampler->rings[i].page))
+			continue;
+		error = selfmon_profile_refresh(sampler->profile);
+		if (!error)
+			error = smi_ring_drain(sampler->rings[i].page, sampler->profile,
+					       sampler->scratch);
+	}
+	return error;
+}
+
+static void drain_unasked(void *context)
+{
+	struct selfmon_sampler *sampler = context;
+	int error = drain(sampler);
+
+	if (error)
+		sampler->drainer_error = error;
+}
+
 int selfmon_sampler_open(struct selfmon_sampler **out, const char *event,
 			 const struct selfmon_sample_opts *given)
 {
@@ -174,11 +201,18 @@ int selfmon_sampler_open(struct selfmon_sampler **out, const char *event,
 		error = map_ring(evsel, &opts);
 	if (!error)
 		error = selfmon_sampler_attach(out, evsel, &opts);
-	if (*out)
-		(*out)->owns_evsel = true;
-	else
+	if (!*out) {
 		selfmon_evsel_close(evsel);
-	return error;
+		return error;
+	}
+	(*out)->owns_evsel = true;
+	if (!opts.pages)
+		(*out)->drainer = (struct smi_drainer){ .lock = &(*out)->lock,
+							.rings = (*out)->rings,
+							.ring_count = (*out)->ring_count,
+							.drain = drain_unasked,
+							.context = *out };
+	return 0;
 }
 
 /* A forked child has no rings, and its copy of the lock may be held for ever. */
@@ -208,29 +242,21 @@ int selfmon_sampler_start(struct selfmon_sampler *sampler)
 {
 	int error = lock(sampler);
 
-	return error ? error : unlock(sampler, selfmon_evsel_enable(sampler->evsel));
+	if (error)
+		return error;
+	if (sampler->drainer.drain)
+		smi_drainer_start(&sampler->drainer);
+	return unlock(sampler, selfmon_evsel_enable(sampler->evsel));
 }
 
 int selfmon_sampler_stop(struct selfmon_sampler *sampler)
 {
 	int error = lock(sampler);
 
-	return error ? error : unlock(sampler, selfmon_evsel_disable(sampler->evsel));
-}
-
-static int drain(struct selfmon_sampler *sampler)
-{
-	int error = 0;
-
-	for (int i = 0; !error && i < sampler->ring_count; i++) {
-		if (smi_ring_is_empty(sampler->rings[i].page))
-			continue;
-		error = selfmon_profile_refresh(sampler->profile);
-		if (!error)
-			error = smi_ring_drain(sampler->rings[i].page, sampler->profile,
-					       sampler->scratch);
-	}
-	return error;
+	if (error)
+		return error;
+	smi_drainer_stop(&sampler->drainer);
+	return unlock(sampler, selfmon_evsel_disable(sampler->evsel));
 }
 
 int selfmon_sampler_drain(struct selfmon_sampler *sampler)
@@ -257,9 +283,13 @@ static int make_result(struct selfmon_sampler *sampler, struct selfmon_result **
 	if (now.lost_known)
 		(*out)->profile->lost = now.lost - sampler->start.lost;
 	if ((*out)->profile->lost)
-		selfmon_result_add_note(*out,
-					"Samples were lost while the ring was full, so shares may "
-					"be off; drain it more often, or give it more pages.");
+		selfmon_result_add_note(
+			*out,
+			"Samples were lost while the ring was full, so shares may "
+			"be off; lower the rate, drain it more often, or give it more pages.");
+	if (sampler->drainer_error)
+		selfmon_result_add_note(*out, "Samples may be missing, as a drain failed: %s.",
+					strerror(-sampler->drainer_error));
 	selfmon_result_add_self(*out, now.time_ns - sampler->start.time_ns);
 	return 0;
 }
@@ -280,6 +310,7 @@ int selfmon_sampler_reset(struct selfmon_sampler *sampler)
 	if (error)
 		return error;
 	selfmon_profile_reset(sampler->profile);
+	sampler->drainer_error = 0;
 	for (int i = 0; i < sampler->ring_count; i++)
 		smi_ring_discard(sampler->rings[i].page);
 	return unlock(sampler, take_mark(sampler, &sampler->start));
@@ -287,8 +318,13 @@ int selfmon_sampler_reset(struct selfmon_sampler *sampler)
 
 void selfmon_sampler_close(struct selfmon_sampler *sampler)
 {
+	struct smi_ring rings[SELFMON_MAX_CORE_TYPES];
+
 	if (!sampler)
 		return;
+	/* A forked child has neither the rings nor the thread. */
+	if (sampler->drainer.drain && smi_evsel_rings(sampler->evsel, rings) >= 0)
+		smi_drainer_close(&sampler->drainer);
 	/* In a forked child, a thread that was draining may have left the profile half changed. */
 	if (!pthread_mutex_trylock(&sampler->lock)) {
 		selfmon_profile_close(sampler->profile);

@@ -29,6 +29,11 @@ static struct smi_site *site_at(struct smi_sites *sites, const struct selfmon_lo
 	return site;
 }
 
+struct smi_site *smi_sites_label(struct smi_sites *sites, const char *name)
+{
+	return site_at(sites, &(struct selfmon_location){ .symbol = name });
+}
+
 struct smi_site *smi_sites_resolve(struct smi_sites *sites, struct smi_task_group *group,
 				   enum selfmon_cpu_mode mode, uint64_t address)
 {
@@ -76,11 +81,19 @@ static void free_function(void *value)
 	free(function);
 }
 
+static void free_site(void *value)
+{
+	struct smi_site *site = value;
+
+	free(site->inlined);
+	free(site);
+}
+
 void smi_sites_close(struct smi_sites *sites)
 {
 	for (size_t i = 0; i < SMI_LENGTH(sites->shared); i++)
 		smi_hashmap_free(&sites->shared[i], NULL);
 	smi_stripped_close(&sites->stripped);
-	smi_hashmap_free(&sites->sites, free);
+	smi_hashmap_free(&sites->sites, free_site);
 	smi_hashmap_free(&sites->functions, free_function);
 }

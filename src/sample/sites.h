@@ -26,7 +26,7 @@ struct smi_function {
 	struct smi_function_key key;
 	struct smi_tally tally;
 	struct smi_site *sites;
-	/* For a function that has been the hottest: mappings that hold its code, and their bias. */
+	/* For a function that has been hot: the mapping that holds its code, and its bias. */
 	struct selfmon_machine *snapshot;
 	uint64_t bias;
 	struct smi_code *code; /* a copy, if it is in no file and so may not last */
@@ -44,6 +44,10 @@ struct smi_site {
 	struct smi_tally tally;
 	struct smi_site *next; /* in its function */
 	struct selfmon_location location;
+	/* The functions that are inlined here, innermost first, once a result has needed them. */
+	struct smi_function **inlined;
+	unsigned inlined_count;
+	bool inlined_known;
 };
 
 struct smi_sites {
@@ -62,6 +66,9 @@ static inline void smi_tally_add(struct smi_tally *tally, struct smi_tally more)
 
 struct smi_function *smi_sites_function(struct smi_sites *sites, const char *symbol,
 					const char *module, enum selfmon_cpu_mode mode);
+
+/* The site of a frame that is no code, such as a thread's name; or NULL without memory. */
+struct smi_site *smi_sites_label(struct smi_sites *sites, const char *name);
 
 struct smi_site *smi_sites_resolve(struct smi_sites *sites, struct smi_task_group *group,
 				   enum selfmon_cpu_mode mode, uint64_t address);

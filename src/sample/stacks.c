@@ -6,7 +6,7 @@
 
 static const char cut_off_name[] = "[cut off]";
 
-/* The functions of one sample, innermost first, as they gather in profile->path. */
+/* The sites of one sample, innermost first, as they gather in profile->path. */
 struct walk {
 	struct selfmon_profile *profile;
 	struct smi_task_group *group;
@@ -23,7 +23,7 @@ static inline bool step(struct walk *walk, enum selfmon_cpu_mode mode, uint64_t 
 	walk->cut_off |= walk->depth == SMI_MAX_DEPTH;
 	if (!site || !site->function || walk->cut_off)
 		return false;
-	walk->profile->path[walk->depth++] = site->function;
+	walk->profile->path[walk->depth++] = site;
 	return true;
 }
 
@@ -93,29 +93,23 @@ static void walk_copy(struct walk *walk, const struct smi_record *record)
 /* Adds a frame that is no code. */
 static void label(struct walk *walk, const char *name)
 {
-	struct smi_function *function =
-		smi_sites_function(&walk->profile->sites, name, NULL, SELFMON_CPU_UNKNOWN);
+	struct smi_site *site = smi_sites_label(&walk->profile->sites, name);
 
-	walk->failed |= !function;
-	walk->profile->path[walk->depth++] = function;
+	walk->failed |= !site;
+	walk->profile->path[walk->depth++] = site;
 }
 
 static struct smi_caller *find_call(struct selfmon_profile *profile, size_t depth)
 {
 	struct smi_caller *call = &profile->root;
 
-	while (call && depth--) {
-		struct smi_call_key key = { call, profile->path[depth] };
-
-		if (!call->last_callee || call->last_callee->key.function != key.function)
-			call->last_callee = SMI_KEYED(&profile->calls, &key, struct smi_caller);
-		call = call->last_callee;
-	}
+	while (depth--)
+		call = smi_call_find(&profile->calls, call, profile->path[depth]);
 	return call;
 }
 
 int smi_stacks_add(struct selfmon_profile *profile, const struct smi_task *task,
-		   const struct smi_record *record, struct smi_function *innermost)
+		   const struct smi_record *record, struct smi_site *innermost)
 {
 	struct walk walk = { .profile = profile, .group = task->group, .depth = 1 };
 	struct smi_caller *call;
@@ -139,61 +133,5 @@ int smi_stacks_add(struct selfmon_profile *profile, const struct smi_task *task,
 	if (!call)
 		return smi_no_memory();
 	smi_tally_add(&call->tally, (struct smi_tally){ 1, record->sample.period });
-	return 0;
-}
-
-static int export_frame(struct selfmon_result *result, struct smi_function *function)
-{
-	struct selfmon_result_profile *out = result->profile;
-	struct selfmon_result_frame *frame =
-		SELFMON_RESULT_APPEND(result, out->frames, out->frame_count);
-
-	if (!frame)
-		return smi_no_memory();
-	frame->symbol = smi_export_name(result, function->key.symbol);
-	if (function->key.module)
-		frame->module = selfmon_result_copy(result, function->key.module);
-	if (function->key.mode != SELFMON_CPU_UNKNOWN)
-		frame->mode = selfmon_cpu_mode_name((enum selfmon_cpu_mode)function->key.mode);
-	function->frame = (uint32_t)out->frame_count;
-	return 0;
-}
-
-static int export_stack(struct selfmon_result *result, const struct smi_caller *innermost)
-{
-	struct selfmon_result_profile *out = result->profile;
-	struct selfmon_result_stack *stack =
-		SELFMON_RESULT_APPEND(result, out->stacks, out->stack_count);
-	size_t depth = 0;
-
-	for (const struct smi_caller *call = innermost; call->key.caller; call = call->key.caller)
-		depth++;
-	if (stack)
-		stack->frames = selfmon_result_alloc(result, depth, sizeof(*stack->frames));
-	if (!stack || !stack->frames)
-		return smi_no_memory();
-	stack->depth = depth;
-	stack->samples = innermost->tally.samples;
-	stack->weight = innermost->tally.weight;
-	for (const struct smi_caller *call = innermost; depth--; call = call->key.caller) {
-		struct smi_function *function = call->key.function;
-
-		if (!function->frame && export_frame(result, function))
-			return -ENOMEM;
-		stack->frames[depth] = function->frame - 1;
-	}
-	return 0;
-}
-
-int smi_stacks_export(struct selfmon_profile *profile, struct selfmon_result *result)
-{
-	struct smi_function *function;
-	struct smi_caller *call;
-
-	SMI_FOR_EACH_VALUE(function, &profile->sites.functions)
-		function->frame = 0;
-	SMI_FOR_EACH_VALUE(call, &profile->calls)
-		if (call->tally.samples && export_stack(result, call))
-			return -ENOMEM;
 	return 0;
 }

@@ -163,6 +163,48 @@ int smi_tasks_follow(struct smi_tasks *tasks, const struct smi_record *record)
 	return follow_mapping(task->group, &record->mapping);
 }
 
+struct adoption {
+	struct smi_tasks *tasks;
+	struct selfmon_machine *live;
+	pid_t pid;
+};
+
+/* Only a live machine can read a deleted library from memory, which it does for the family. */
+static int adopt_file(const struct selfmon_map *map __attribute__((unused)),
+		      void *context __attribute__((unused)))
+{
+	return 0;
+}
+
+static int adopt_thread(pid_t tid, const char *name, void *context)
+{
+	const struct adoption *adoption = context;
+	struct smi_task *task =
+		smi_tasks_look_up(adoption->tasks, (uint32_t)adoption->pid, (uint32_t)tid);
+
+	if (task)
+		task->name = smi_intern(&adoption->tasks->names, name);
+	return task && task->name ? 0 : smi_no_memory();
+}
+
+int smi_tasks_adopt(struct smi_tasks *tasks, pid_t pid)
+{
+	struct adoption adoption = { .tasks = tasks, .pid = pid };
+	struct smi_task_group *group = find_group(tasks, (uint64_t)pid);
+	int error = group ? smi_machine_open_live(&adoption.live, pid, true, tasks->root)
+			  : smi_no_memory();
+
+	tasks->latest = NULL;
+	if (!error)
+		error = selfmon_machine_for_each_map(adoption.live, adopt_file, NULL);
+	if (!error)
+		error = begin_group(tasks, group, adoption.live);
+	if (!error)
+		error = selfmon_machine_for_each_thread(adoption.live, adopt_thread, &adoption);
+	selfmon_machine_close(adoption.live);
+	return error;
+}
+
 int smi_tasks_refresh(struct smi_tasks *tasks)
 {
 	struct smi_task_group *group;

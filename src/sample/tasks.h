@@ -37,6 +37,9 @@ void smi_tasks_close(struct smi_tasks *tasks);
 /* Follows an MMAP2, COMM, FORK or EXIT record. */
 int smi_tasks_follow(struct smi_tasks *tasks, const struct smi_record *record);
 
+/* Takes in a running process, with the mappings and threads that it has now. */
+int smi_tasks_adopt(struct smi_tasks *tasks, pid_t pid);
+
 /* Reads the live machine's mappings again. */
 int smi_tasks_refresh(struct smi_tasks *tasks);
 

@@ -51,6 +51,8 @@ static void run_child(void)
 	assert_int_equal(status, 0);
 }
 
+static const struct cli_threads threads = { .ids = { &child, 1, 1 } };
+
 TEST(cores_have_an_evlist_each_and_their_counts_are_summed)
 {
 	struct selfmon_event single = mixed;
@@ -64,11 +66,11 @@ TEST(cores_have_an_evlist_each_and_their_counts_are_summed)
 	selfmon_set_system_root(test_directory());
 	cli_counter_init(&counting.counters[0], &mixed);
 	cli_counter_init(&counting.counters[1], &single);
-	assert_ok(cli_counting_open(&counting, child));
+	assert_ok(cli_counting_open(&counting, &threads));
 	assert_int_equal(counting.evlist_count, 2);
 	run_child();
 	assert_ok(selfmon_result_new(&result));
-	counts = cli_counting_read(&counting, &(struct cli_child){ 0 }, result);
+	counts = cli_counting_read(&counting, &(struct cli_subject){ 0 }, result);
 	assert_true(counts[1].value >= 300);
 	assert_int_equal(counts[0].value, 2 * counts[1].value);
 	assert_int_equal(counts[0].running_ns, 2 * counts[1].running_ns);
@@ -86,7 +88,7 @@ TEST(cores_are_each_sampled_with_the_attribute_that_they_take)
 	struct cli_rings rings = { 0 };
 
 	prepare(999, PERF_COUNT_SW_PAGE_FAULTS);
-	assert_true(cli_rings_open(&rings, &mixed, &opts, child));
+	assert_true(cli_rings_open(&rings, &mixed, &opts, &threads));
 	assert_int_equal(rings.count, sysconf(_SC_NPROCESSORS_ONLN));
 	assert_ok(selfmon_profile_open(&profile, &mixed, &rings.attr, &opts));
 	run_child();

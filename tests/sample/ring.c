@@ -47,7 +47,7 @@ TEST(ring_wraps_at_every_offset_and_past_the_end_of_its_counter)
 			if (period % 4 == 0) /* when it is full to the last byte */
 				assert_ok(smi_ring_drain(&ring.page, profile, scratch));
 		}
-		assert_true(smi_ring_is_empty(&ring.page));
+		assert_int_equal(smi_ring_used(&ring.page), 0);
 		result = replay_finish(profile);
 		assert_int_equal(samples_of(result, "work_heavy"), 12);
 		assert_int_equal(result->profile->weight, 78);

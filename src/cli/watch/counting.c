@@ -105,12 +105,13 @@ static void gather(struct batch *batch, struct cli_counting *counting, size_t fi
 		lead_with_slots(batch);
 }
 
-static int open_batch(struct cli_counting *counting, const struct batch *batch, pid_t pid)
+static int open_batch(struct cli_counting *counting, const struct batch *batch,
+		      const struct cli_threads *threads)
 {
 	struct perf_cpu_map *any = perf_cpu_map__new_any_cpu();
 	struct perf_evlist *evlist;
 	struct perf_evsel *evsel = NULL;
-	int error = cli_evlist_open(&evlist, batch->attrs, batch->count, any, pid);
+	int error = cli_evlist_open(&evlist, batch->attrs, batch->count, any, threads);
 
 	perf_cpu_map__put(any);
 	if (error)
@@ -157,16 +158,19 @@ static int blame(const struct batch *batch, int error)
 	return status < 0 ? status : 0;
 }
 
-static int open_group(struct cli_counting *counting, size_t first, unsigned pmu, pid_t pid)
+static int open_group(struct cli_counting *counting, size_t first, unsigned pmu,
+		      const struct cli_threads *threads)
 {
 	struct batch batch;
 	int error;
 
 	do {
 		gather(&batch, counting, first, pmu);
-		error = batch.count ? open_batch(counting, &batch, pid) : 0;
+		error = batch.count ? open_batch(counting, &batch, threads) : 0;
 		if (!error)
 			return 0;
+		if (error == -ESRCH)
+			return smi_fail(ESRCH, "the process has exited");
 		error = blame(&batch, error);
 	} while (!error);
 	return error;
@@ -176,23 +180,20 @@ static int open_group(struct cli_counting *counting, size_t first, unsigned pmu,
  * Opens an event that counts nothing on each CPU of one kind, to learn how long the command ran
  * there. A failure leaves it NULL.
  */
-static void open_core_clock(struct cli_counting *counting, unsigned type, pid_t pid)
+static void open_core_clock(struct cli_counting *counting, unsigned type,
+			    const struct cli_threads *threads)
 {
-	static const struct perf_event_attr dummy = { .size = sizeof(dummy),
-						      .type = PERF_TYPE_SOFTWARE,
-						      .config = PERF_COUNT_SW_DUMMY,
-						      .exclude_kernel = 1 };
 	struct perf_cpu_map *cpus = perf_cpu_map__new(smi_core_type_cpus(type));
 	struct perf_evlist *evlist;
 
-	if (!cli_evlist_open(&evlist, &dummy, 1, cpus, pid)) {
+	if (!cli_evlist_open(&evlist, &cli_dummy_event, 1, cpus, threads)) {
 		counting->evlists[counting->evlist_count++] = evlist;
 		counting->core_clocks[type] = perf_evlist__next(evlist, NULL);
 	}
 	perf_cpu_map__put(cpus);
 }
 
-int cli_counting_open(struct cli_counting *counting, pid_t pid)
+int cli_counting_open(struct cli_counting *counting, const struct cli_threads *threads)
 {
 	int error = 0;
 
@@ -212,13 +213,19 @@ int cli_counting_open(struct cli_counting *counting, pid_t pid)
 		const struct cli_counter *counter = &counting->counters[i];
 
 		for (unsigned pmu = 0; !error && pmu < PMU_COUNT; pmu++)
-			error = open_group(counting, i, pmu, pid);
+			error = open_group(counting, i, pmu, threads);
 		for (unsigned k = 0;
 		     is_on_some_cores_only(counter) && k < counter->event->attr_count; k++)
 			if (!counting->core_clocks[counter->event->core_types[k]])
-				open_core_clock(counting, counter->event->core_types[k], pid);
+				open_core_clock(counting, counter->event->core_types[k], threads);
 	}
 	return error;
+}
+
+void cli_counting_start(struct cli_counting *counting, const struct cli_threads *threads)
+{
+	for (size_t i = 0; i < counting->evlist_count; i++)
+		cli_evlist_start(counting->evlists[i], threads);
 }
 
 static const char *reason_for(const struct cli_counter *counter, enum selfmon_status status)
@@ -256,11 +263,11 @@ static const char *limit_to_cores(const struct cli_counting *counting,
 	return names;
 }
 
-static void take_from_scheduler(const struct cli_child *child, enum smi_account account,
+static void take_from_scheduler(const struct cli_subject *subject, enum smi_account account,
 				struct selfmon_count *count, struct selfmon_result_event *shown)
 {
-	*count = (struct selfmon_count){ .value = cli_child_account(child, account) };
-	count->enabled_ns = count->running_ns = cli_child_account(child, SMI_CPU_TIME);
+	*count = (struct selfmon_count){ .value = cli_subject_account(subject, account) };
+	count->enabled_ns = count->running_ns = cli_subject_account(subject, SMI_CPU_TIME);
 	selfmon_count_scale(count);
 	shown->modes = SMI_BOTH_MODES;
 	shown->source = SELFMON_FROM_SCHEDULER;
@@ -286,12 +293,15 @@ static uint64_t read_events(struct cli_counting *counting, struct selfmon_count 
 }
 
 struct selfmon_count *cli_counting_read(struct cli_counting *counting,
-					const struct cli_child *child,
+					const struct cli_subject *subject,
 					struct selfmon_result *result)
 {
 	struct selfmon_count *counts =
 		selfmon_result_alloc(result, counting->count, sizeof(*counts));
-	bool escaped = counts && cli_child_escaped(child, read_events(counting, counts));
+	uint64_t watched_ns = counts ? read_events(counting, counts) : 0;
+	bool escaped = cli_subject_escaped(subject, watched_ns);
+	/* Only a running process can be watched for a time in which it never has a CPU. */
+	bool slept = subject->running.pid && !watched_ns;
 
 	for (size_t i = 0; counts && i < counting->count; i++) {
 		const struct cli_counter *counter = &counting->counters[i];
@@ -304,6 +314,8 @@ struct selfmon_count *cli_counting_read(struct cli_counting *counting,
 
 		if (is_on_some_cores_only(counter))
 			shown.cores = limit_to_cores(counting, event, &counts[i], result);
+		if (slept && !counter->status && !event->attrs->pinned)
+			counts[i].status = SELFMON_EXACT;
 		shown.reason = reason_for(counter, counts[i].status);
 		/*
 		 * The command escaped the events, so their counts cover only its start and must not
@@ -313,8 +325,9 @@ struct selfmon_count *cli_counting_read(struct cli_counting *counting,
 			counts[i] = (struct selfmon_count){ .status = SELFMON_NOT_COUNTED };
 			shown.reason = CLI_ESCAPE_REASON;
 		}
-		if ((escaped || counter->status) && smi_account_of(event))
-			take_from_scheduler(child, smi_account_of(event), &counts[i], &shown);
+		if ((escaped || counter->status) &&
+		    cli_subject_has_account(subject, smi_account_of(event)))
+			take_from_scheduler(subject, smi_account_of(event), &counts[i], &shown);
 		if (selfmon_result_add_event(result, &shown))
 			return NULL;
 	}

@@ -5,8 +5,7 @@
 
 #include <selfmon/result.h>
 
-#include "cli/watch/child.h"
-#include "cli/watch/evlist.h"
+#include "cli/watch/subject.h"
 
 struct cli_counter {
 	struct selfmon_event event[1]; /* a copy, with only the attributes that open */
@@ -32,11 +31,14 @@ void cli_counter_init(struct cli_counter *counter, const struct selfmon_event *e
  * An event that this machine lacks or forbids gets that status. The call fails, with the last
  * error set, only when a resource runs out.
  */
-int cli_counting_open(struct cli_counting *counting, pid_t pid);
+int cli_counting_open(struct cli_counting *counting, const struct cli_threads *threads);
+
+/* Does what cli_evlist_start() does, for every event. */
+void cli_counting_start(struct cli_counting *counting, const struct cli_threads *threads);
 
 /* Adds the events to the result, and returns their counts; or NULL if memory has run out. */
 struct selfmon_count *cli_counting_read(struct cli_counting *counting,
-					const struct cli_child *child,
+					const struct cli_subject *subject,
 					struct selfmon_result *result);
 
 void cli_counting_close(struct cli_counting *counting);

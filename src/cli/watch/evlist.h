@@ -11,23 +11,37 @@
 
 #include <selfmon/event.h>
 
+#include "base/array.h"
+
+struct cli_threads {
+	SMI_ARRAY(pid_t) ids;
+	bool running; /* they are past their exec, so the caller enables their events */
+};
+
+/* An event that counts nothing, and needs no privilege. */
+extern const struct perf_event_attr cli_dummy_event;
+
 /* Call before any other function of libperf. */
 void cli_libperf_init(void);
 
 /*
- * Opens the attributes as one group that starts at the next exec of the process. Its evsels are
- * in the same order. Returns 0 or a negative errno, and sets no last error.
+ * Opens the attributes as one disabled group, on each thread that has not exited. Unless those are
+ * running, it starts at their next exec. Its evsels are in the same order. Returns 0 or a negative
+ * errno, and sets no last error.
  */
 int cli_evlist_open(struct perf_evlist **out, const struct perf_event_attr *attrs, size_t count,
-		    struct perf_cpu_map *cpus, pid_t pid);
+		    struct perf_cpu_map *cpus, const struct cli_threads *threads);
+
+/* Enables an evlist of running threads, and leaves any other to its exec. */
+void cli_evlist_start(struct perf_evlist *evlist, const struct cli_threads *threads);
 
 /* Unmaps, closes and releases an evlist, which may be NULL. */
 void cli_evlist_close(struct perf_evlist *evlist);
 
 /*
- * Adds an evsel's counts on all its CPUs to a sum. They count the same threads at different times,
- * so they share one enabled time, and their running times add up. Returns the number of records
- * lost, if the attribute asks for that.
+ * Adds an evsel's counts on all its threads and CPUs to a sum. The CPUs count the same threads at
+ * different times, so they share one enabled time, and their running times add up. Returns the
+ * number of records lost, if the attribute asks for that.
  */
 uint64_t cli_evsel_add_count(struct perf_evsel *evsel, struct selfmon_count *sum);
 

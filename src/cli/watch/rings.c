@@ -28,6 +28,8 @@ static bool fail_to_open(struct cli_rings *rings, const struct selfmon_event *ev
 {
 	int status = selfmon_event_probe(event);
 
+	if (error == -ESRCH)
+		return fail(rings, "the process has exited");
 	if (!status && (error == -EINVAL || error == -EOPNOTSUPP)) {
 		snprintf(
 			rings->error, sizeof(rings->error),
@@ -54,15 +56,15 @@ static void ask_for_tracking(struct perf_event_attr *attr)
 
 /* Kernels before 6.0 do not count losses, and those before 5.12 give no build IDs. */
 static int open_on(struct perf_evlist **out, struct perf_event_attr attr, struct perf_cpu_map *cpus,
-		   pid_t pid)
+		   const struct cli_threads *threads)
 {
-	int error = cli_evlist_open(out, &attr, 1, cpus, pid);
+	int error = cli_evlist_open(out, &attr, 1, cpus, threads);
 
 	if (error != -EINVAL)
 		return error;
 	attr.read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 	((struct smi_new_attr *)&attr)->build_id = 0;
-	return cli_evlist_open(out, &attr, 1, cpus, pid);
+	return cli_evlist_open(out, &attr, 1, cpus, threads);
 }
 
 static bool is_covered(const struct cli_rings *rings, struct perf_cpu cpu)
@@ -75,10 +77,10 @@ static bool is_covered(const struct cli_rings *rings, struct perf_cpu cpu)
 }
 
 static int open_on_list(struct perf_evlist **out, const struct perf_event_attr *attr,
-			const char *list, pid_t pid)
+			const char *list, const struct cli_threads *threads)
 {
 	struct perf_cpu_map *cpus = perf_cpu_map__new(list);
-	int error = open_on(out, *attr, cpus, pid);
+	int error = open_on(out, *attr, cpus, threads);
 
 	perf_cpu_map__put(cpus);
 	return error;
@@ -88,7 +90,7 @@ static int open_on_list(struct perf_evlist **out, const struct perf_event_attr *
  * Opens an attribute on those CPUs without an evlist yet that take it: the ones of its core type.
  */
 static int open_where_possible(struct cli_rings *rings, const struct perf_event_attr *attr,
-			       struct perf_cpu_map *online, pid_t pid)
+			       struct perf_cpu_map *online, const struct cli_threads *threads)
 {
 	char *list = calloc((size_t)perf_cpu_map__nr(online), sizeof(",2147483647")), *end = list;
 	int error = list ? 0 : -ENOMEM;
@@ -101,14 +103,14 @@ static int open_where_possible(struct cli_rings *rings, const struct perf_event_
 		if (is_covered(rings, cpu))
 			continue;
 		length = sprintf(end, ",%d", cpu.cpu);
-		error = open_on_list(&trial, attr, end + 1, pid);
+		error = open_on_list(&trial, attr, end + 1, threads);
 		cli_evlist_close(trial);
 		end += error ? 0 : length;
 		*end = '\0';
 		error = error == -ENOENT ? 0 : error;
 	}
 	if (!error && end != list) {
-		error = open_on_list(&rings->evlists[rings->evlist_count], attr, list + 1, pid);
+		error = open_on_list(&rings->evlists[rings->evlist_count], attr, list + 1, threads);
 		rings->evlist_count += !error;
 	}
 	free(list);
@@ -117,12 +119,13 @@ static int open_where_possible(struct cli_rings *rings, const struct perf_event_
 
 /* A CPU without the event still has to report the forks and mappings that happen on it. */
 static int open_by_core_type(struct cli_rings *rings, const struct perf_event_attr *attrs,
-			     unsigned count, struct perf_cpu_map *online, pid_t pid)
+			     unsigned count, struct perf_cpu_map *online,
+			     const struct cli_threads *threads)
 {
 	struct perf_event_attr tracker = attrs[0];
 
 	for (unsigned i = 0; i < count; i++) {
-		int error = open_where_possible(rings, &attrs[i], online, pid);
+		int error = open_where_possible(rings, &attrs[i], online, threads);
 
 		if (error)
 			return error;
@@ -133,21 +136,21 @@ static int open_by_core_type(struct cli_rings *rings, const struct perf_event_at
 	tracker.type = PERF_TYPE_SOFTWARE;
 	tracker.config = PERF_COUNT_SW_DUMMY;
 	tracker.config1 = tracker.config2 = tracker.precise_ip = 0;
-	return open_where_possible(rings, &tracker, online, pid);
+	return open_where_possible(rings, &tracker, online, threads);
 }
 
 static int open_evlists(struct cli_rings *rings, const struct perf_event_attr *attrs,
-			unsigned count, pid_t pid)
+			unsigned count, const struct cli_threads *threads)
 {
 	struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
 	int error = online ? -ENOENT : -ENOMEM;
 
 	if (online && count == 1)
-		error = open_on(rings->evlists, *attrs, online, pid);
+		error = open_on(rings->evlists, *attrs, online, threads);
 	if (!error)
 		rings->evlist_count = rings->sampling_count = 1;
 	if (error == -ENOENT)
-		error = open_by_core_type(rings, attrs, count, online, pid);
+		error = open_by_core_type(rings, attrs, count, online, threads);
 	if (!error) {
 		rings->rings = calloc((size_t)perf_cpu_map__nr(online), sizeof(*rings->rings));
 		error = rings->rings ? 0 : -ENOMEM;
@@ -203,7 +206,7 @@ static bool fail_to_map(struct cli_rings *rings, int pages, int error)
 }
 
 bool cli_rings_open(struct cli_rings *rings, const struct selfmon_event *event,
-		    const struct selfmon_sample_opts *opts, pid_t pid)
+		    const struct selfmon_sample_opts *opts, const struct cli_threads *threads)
 {
 	struct perf_event_attr attrs[SELFMON_MAX_CORE_TYPES] = { 0 };
 	struct selfmon_event fitted = *event;
@@ -229,7 +232,7 @@ bool cli_rings_open(struct cli_rings *rings, const struct selfmon_event *event,
 	     pages /= 2) {
 		for (unsigned i = 0; i < event->attr_count; i++)
 			attrs[i].wakeup_watermark = (uint32_t)(pages * page_size / 8);
-		error = open_evlists(rings, attrs, fitted.attr_count, pid);
+		error = open_evlists(rings, attrs, fitted.attr_count, threads);
 		if (error)
 			return fail_to_open(rings, event, error);
 		rings->attr = attrs[0];
@@ -251,6 +254,12 @@ void cli_rings_close(struct cli_rings *rings)
 		sched_setaffinity(0, sizeof(rings->allowed), &rings->allowed);
 	free(rings->rings);
 	*rings = (struct cli_rings){ 0 };
+}
+
+void cli_rings_start(struct cli_rings *rings, const struct cli_threads *threads)
+{
+	for (size_t i = 0; i < rings->evlist_count; i++)
+		cli_evlist_start(rings->evlists[i], threads);
 }
 
 bool cli_rings_wait(struct cli_rings *rings, int milliseconds)

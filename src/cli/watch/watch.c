@@ -10,7 +10,7 @@ static void check(struct argp_state *state, const struct cli_watch *watch)
 	uint64_t lacking = (watch->has_calls ? 0 : SMI_BIT(SELFMON_FORMAT_TRACE)) |
 			   (watch->has_stacks ? 0 : SMI_BIT(SELFMON_FORMAT_FOLDED));
 
-	if (!watch->argv)
+	if (!watch->argv && !watch->pid)
 		argp_error(state, "give the command to run, after --");
 	if (!cli_outputs.count && cli_outputs.opts.format)
 		smi_outputs_add(&cli_outputs, "-", SELFMON_FORMAT_AUTO);
@@ -18,12 +18,15 @@ static void check(struct argp_state *state, const struct cli_watch *watch)
 		argp_failure(state, CLI_USAGE, 0, "%s", selfmon_last_error());
 }
 
-static error_t parse_option(int key, char *argument __attribute__((unused)),
-			    struct argp_state *state)
+static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct cli_watch *watch = state->input;
 
-	if (key == ARGP_KEY_ARGS) {
+	if (key == 'p') {
+		if (watch->pid)
+			argp_error(state, "give one process ID");
+		watch->pid = (pid_t)cli_parse_count(state, "the process ID", argument, INT32_MAX);
+	} else if (key == ARGP_KEY_ARGS) {
 		watch->argv = state->argv + state->next;
 		state->next = state->argc;
 	} else if (key == ARGP_KEY_END) {
@@ -35,6 +38,18 @@ static error_t parse_option(int key, char *argument __attribute__((unused)),
 }
 
 const struct argp cli_watch_argp = { .parser = parse_option, .children = cli_output_options };
+
+static const struct argp_option attach_options[] = {
+	{ "pid", 'p', "PID", 0,
+	  "Watch this running process instead of the command, until the command ends. Without one, "
+	  "until Ctrl-C or the end of the process",
+	  0 },
+	{ 0 }
+};
+
+const struct argp cli_attach_argp = { .options = attach_options,
+				      .parser = parse_option,
+				      .children = cli_output_options };
 
 static error_t parse_events(int key, char *argument, struct argp_state *state)
 {

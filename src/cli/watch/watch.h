@@ -10,12 +10,18 @@
 
 struct cli_watch {
 	char **argv;     /* of the command */
+	pid_t pid;       /* of -p, or 0; with it, argv may be NULL */
 	bool has_stacks; /* so that folded stacks can be written */
 	bool has_calls;  /* so that a trace can be written */
 };
 
 /* A child parser whose input is a zeroed struct cli_watch. Parse with ARGP_IN_ORDER. */
 extern const struct argp cli_watch_argp;
+
+/* The same, with -p. */
+extern const struct argp cli_attach_argp;
+
+#define CLI_ATTACH_USAGE "-- COMMAND [ARG...]\n-p PID [-- COMMAND [ARG...]]"
 
 #define CLI_WATCH_STATUS_HELP                                                                      \
 	"The exit status is the command's, or 128 plus the signal that ended it; 127 if it "       \
