@@ -68,7 +68,6 @@ SELFMON_LIBPERF
 dnl Rust's names. Without libperf the command is under the MIT licence alone, and stays so.
 have_libiberty=no
 AS_IF([test "$have_libperf" = yes], [AC_CHECK_LIB([iberty], [rust_demangle], [have_libiberty=yes])])
-AC_SUBST([have_libiberty])
 AM_CONDITIONAL([HAVE_LIBIBERTY], [test "$have_libiberty" = yes])
 
 dnl The screen of selfmon top.

@@ -114,6 +114,11 @@ void smi_set_demangler(char *(*demangle)(const char *name))
 	first_demangler = demangle;
 }
 
+bool smi_is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || (name[1] == 'R' && first_demangler));
+}
+
 /* The demangler also takes the codes of types, and would turn a function "f" into "float". */
 char *smi_demangled(const char *name)
 {

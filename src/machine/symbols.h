@@ -65,11 +65,8 @@ static inline struct smi_symbol *smi_symbols_find(const struct smi_symbols *symb
 int smi_symbols_name(const struct smi_symbols *symbols, struct smi_symbol *symbol, uint64_t address,
 		     struct smi_hashmap *pool, struct selfmon_location *location);
 
-/* Whether a name has the prefix of C++ or of Rust. */
-static inline bool smi_is_mangled(const char *name)
-{
-	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
-}
+/* Whether a name has the prefix of C++, or that of Rust where there is a demangler for it. */
+bool smi_is_mangled(const char *name);
 
 /*
  * Gives the process a demangler that is asked before that of C++, and answers as smi_demangled()

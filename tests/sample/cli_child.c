@@ -113,6 +113,21 @@ TEST(command_gets_a_signal_that_was_sent_to_selfmon)
 	assert_interrupted(run, SIGTERM);
 }
 
+TEST(command_gets_the_signals_that_do_not_end_it)
+{
+	const struct run *run;
+
+	FOR_BOTH(run, 0,
+		 "-o $JSON -- sh -c 'for s in USR1 USR2 ALRM WINCH; do got=; trap got=$s $s; "
+		 "kill -$s $PPID; for i in $(seq 400); do [ $got ] || sleep 0.05; done; "
+		 "echo $got; done'")
+	{
+		assert_int_equal(run->status, 0);
+		assert_string_equal(run->output, "USR1\nUSR2\nALRM\nWINCH\n");
+		assert_non_null(run->result);
+	}
+}
+
 static bool elapsed_time_leaves_out_a_late_look(void)
 {
 	char *argv[] = { (char[]){ "sleep" }, (char[]){ "0.05" }, NULL };

@@ -60,7 +60,7 @@ TEST(profile_command_includes_the_kernel_where_it_may)
 static void assert_called_from_main(const struct selfmon_result *result)
 {
 	assert_true(samples_of(result, "work_heavy") > 10);
-	assert_true(samples_of_stack(result, "main;split;work_split;work_turn;work_heavy") >=
+	assert_true(samples_of_work(result, "main;split;work_split;work_turn;work_heavy") >=
 		    samples_of(result, "work_heavy") - 2);
 }
 
@@ -109,7 +109,7 @@ TEST(profile_command_marks_stacks_deeper_than_their_copy)
 	need_dwarf();
 	result = run_for_result(0, PROFILE "-c $((PERIOD * 10)) --call-graph dwarf,4096 -- $W deep "
 					   "$((STEPS / 4))");
-	assert_true(samples_of_stack(result, "work_deep;work_deep;work_heavy") > 5);
+	assert_true(samples_of_work(result, "work_deep;work_deep;work_heavy") > 5);
 	assert_true(samples_under(result, "[cut off]") >= samples_of(result, "work_heavy"));
 	assert_int_equal(notes_with(result, "[cut off]"), 1);
 }
@@ -138,9 +138,8 @@ TEST(profile_command_follows_threads_forks_exec_and_dlopen)
 TEST(profile_command_names_a_program_that_was_deleted)
 {
 	const struct selfmon_result *result = run_for_result(
-		0, PROFILE
-		"-c $PERIOD -- sh -c 'cp \"$0\" \"$1\"; \"$1\" split $2; sleep 0.1; rm \"$1\"' "
-		"$W $DIR/brief $((STEPS / 4))");
+		0, PROFILE "-c $PERIOD -- sh -c 'cp \"$0\" \"$1\"; \"$1\" split $2; rm \"$1\"' "
+			   "$W $DIR/brief $((STEPS / 4))");
 
 	assert_true(samples_of(result, "work_heavy") > 50);
 	if (selfmon_stack_sample_mask() && !in_guest(NULL))
@@ -202,7 +201,7 @@ TEST(profile_command_writes_folded_stacks)
 		0,
 		"profile -e $EVENT:u --call-graph fp --format folded -- $FP split $((STEPS / 2))");
 
-	assert_contains(run->output, ";main;split;work_split;work_turn;work_heavy ");
+	assert_contains(run->output, ";main;split;work_split;work_turn;work_heavy;spin ");
 }
 
 TEST(profile_command_lowers_a_frequency_that_the_kernel_would_refuse)

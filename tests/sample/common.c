@@ -133,6 +133,14 @@ uint64_t samples_of_stack(const struct selfmon_result *result, const char *endin
 	return samples;
 }
 
+uint64_t samples_of_work(const struct selfmon_result *result, const char *ending)
+{
+	char longer[256];
+
+	snprintf(longer, sizeof(longer), "%s;spin", ending);
+	return samples_of_stack(result, ending) + samples_of_stack(result, longer);
+}
+
 uint64_t samples_under(const struct selfmon_result *result, const char *root)
 {
 	const struct selfmon_result_profile *profile = result->profile;

@@ -38,6 +38,9 @@ double share_of(const struct selfmon_result *result, const char *symbol);
 /* The samples of the stacks that end in these frames, written as "outer;inner". */
 uint64_t samples_of_stack(const struct selfmon_result *result, const char *ending);
 
+/* Those, and the samples of the stacks that go on into spin(), which the last frame inlines. */
+uint64_t samples_of_work(const struct selfmon_result *result, const char *ending);
+
 /* The samples of the stacks with this outermost frame. */
 uint64_t samples_under(const struct selfmon_result *result, const char *root);
 

@@ -195,6 +195,39 @@ TEST(profile_disassembles_the_hottest_function_of_a_process_that_ended)
 	selfmon_result_free(result);
 }
 
+TEST(profile_disassembles_each_hot_function_hottest_first)
+{
+	static const char *const order[] = { "work_light", "work_turn", "work_heavy" };
+	static const uint64_t weights[] = { 900, 85, 10 };
+	const struct selfmon_result_profile *shown;
+	struct selfmon_profile *profile;
+	struct selfmon_result *result;
+	size_t at = 0;
+
+	need_dwarf();
+	profile = replay_open(KEYS(0), 0);
+	replay_map(profile, PID, 0);
+	replay_sample(profile, USER, PID, PID, ADDRESS(work_deep), 5);
+	replay_sample(profile, USER, PID, PID, ADDRESS(work_light), 900);
+	replay_sample(profile, USER, PID, PID, ADDRESS(work_turn), 85);
+	replay_sample(profile, USER, PID, PID, ADDRESS(work_heavy), 10);
+	replay_task(profile, PERF_RECORD_EXIT, PID, PID, 0);
+	result = replay_finish(profile);
+	shown = result->profile;
+	assert_string_equal(shown->hot_symbol, "work_light");
+	for (size_t i = 0; i < 3; i++) {
+		assert_true(at < shown->instruction_count);
+		assert_string_equal(shown->instructions[at].symbol, order[i]);
+		assert_string_equal(shown->instructions[at].module, shown->entries[i].module);
+		assert_int_equal(shown->instructions[at].weight, weights[i]);
+		while (++at < shown->instruction_count &&
+		       !strcmp(shown->instructions[at].symbol, order[i]))
+			assert_int_equal(shown->instructions[at].weight, 0);
+	}
+	assert_int_equal(at, shown->instruction_count);
+	selfmon_result_free(result);
+}
+
 TEST(profile_keeps_generated_code_that_is_freed_before_the_report)
 {
 	struct selfmon_instruction first;

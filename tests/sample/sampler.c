@@ -3,12 +3,15 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/sysfs.h"
 #include "common.h"
 
 #define OPEN(event, ...) open_sampler(event, (struct selfmon_sample_opts){ __VA_ARGS__ })
@@ -80,7 +83,7 @@ static void check_stacks(enum selfmon_call_graph how)
 	work_split(test_steps() / 2);
 	result = finish(sampler);
 	assert_true(samples_of(result, "work_heavy") > 10);
-	assert_true(samples_of_stack(result, "work_split;work_turn;work_heavy") >=
+	assert_true(samples_of_work(result, "work_split;work_turn;work_heavy") >=
 		    samples_of(result, "work_heavy") - 2);
 	selfmon_result_free(result);
 }
@@ -179,6 +182,45 @@ TEST(sampler_loses_nothing_when_a_small_ring_is_drained_in_time)
 	assert_in_range(samples_of(result, "work_touch"), 2000, 2002);
 	assert_int_equal(result->profile->lost, 0);
 	selfmon_result_free(result);
+}
+
+static long thread_count(void)
+{
+	char status[4096];
+
+	assert_true(smi_sysfs_read(status, sizeof(status), "/proc/self/status") > 0);
+	return strtol(strstr(status, "Threads:") + strlen("Threads:"), NULL, 10);
+}
+
+/* The default ring holds 16,384 of these samples. The pauses leave the CPU to the drainer. */
+TEST(sampler_covers_a_phase_that_is_longer_than_its_ring)
+{
+	struct selfmon_sampler *sampler = OPEN("page-faults", 0);
+	struct selfmon_result *result;
+
+	for (int i = 0; i < 80; i++) {
+		touch(250);
+		usleep(20000);
+	}
+	result = finish(sampler);
+	assert_int_equal(result->profile->lost, 0);
+	assert_in_range(samples_of(result, "work_touch"), 20000, 20010);
+	selfmon_result_free(result);
+}
+
+TEST(sampler_has_a_thread_only_while_it_runs_with_a_default_ring)
+{
+	struct selfmon_sampler *sampler = OPEN("page-faults", 0), *manual;
+	long running = thread_count();
+
+	manual = OPEN("page-faults", .pages = 1);
+	assert_true(thread_count() <= running);
+	selfmon_sampler_close(manual);
+	assert_ok(selfmon_sampler_stop(sampler));
+	for (int i = 0; i < 2000 && thread_count() >= running; i++)
+		usleep(10000);
+	assert_true(thread_count() < running);
+	selfmon_sampler_close(sampler);
 }
 
 TEST(sampler_counts_each_lost_sample_once_and_in_its_phase)

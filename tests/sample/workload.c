@@ -233,6 +233,28 @@ static int linger(void)
 	return 1;
 }
 
+static void *touch_when_asked(void *unused)
+{
+	prctl(PR_SET_NAME, "waiting");
+	if (puts("ready") >= 0 && !fflush(stdout) && getchar() != EOF)
+		work_touch(number);
+	return unused;
+}
+
+/*
+ * After a byte of input, touches the number of pages in a thread that was there before, and then
+ * in a new one. It says so, and ends with its input.
+ */
+static int serve(void)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, touch_when_asked, NULL) || pthread_join(thread, NULL) ||
+	    pthread_create(&thread, NULL, touch, NULL) || pthread_join(thread, NULL))
+		return 1;
+	return puts("done") < 0 || fflush(stdout) || getchar() != EOF;
+}
+
 /* Makes faults while the profiler is stopped, and so cannot empty its rings. */
 static int flood(void)
 {
@@ -252,7 +274,7 @@ int main(int argc, char **argv)
 		      { "sleeps", sleeps }, { "plugin", plugin }, { "family", family },
 		      { "hop", hop },       { "linger", linger }, { "descriptors", descriptors },
 		      { "flood", flood },   { "swarm", swarm },   { "steady", steady },
-		      { "crowd", crowd } };
+		      { "crowd", crowd },   { "serve", serve } };
 
 	if (argc < 3)
 		return 2;
