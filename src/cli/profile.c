@@ -82,7 +82,6 @@ static int prepare(struct session *session)
 		return cli_fail();
 	cli_keeper_start(&session->keeper, &session->subject.threads);
 	/* The mappings are read with the events on, so that no change falls between the two. */
-	cli_rings_start(&session->rings, &session->subject.threads);
 	return pid && selfmon_profile_add_process(session->profile, pid) ? cli_fail() : 0;
 }
 

@@ -84,7 +84,8 @@ static int count(struct cli_counting *counting, const struct selfmon_event_list 
 		cli_child_abandon(&subject->child);
 		return cli_fail();
 	}
-	cli_counting_start(counting, &subject->threads);
+	if (subject->threads.running)
+		cli_counting_start(counting);
 	status = cli_subject_start(subject);
 	if (status)
 		return status;

@@ -222,10 +222,32 @@ int cli_counting_open(struct cli_counting *counting, const struct cli_threads *t
 	return error;
 }
 
-void cli_counting_start(struct cli_counting *counting, const struct cli_threads *threads)
+static struct selfmon_count read_counter(const struct cli_counter *counter)
 {
-	for (size_t i = 0; i < counting->evlist_count; i++)
-		cli_evlist_start(counting->evlists[i], threads);
+	struct selfmon_count count = { .status = counter->status };
+
+	for (unsigned i = 0; !counter->status && i < counter->event->attr_count; i++)
+		cli_evsel_add_count(counter->evsels[i], &count);
+	return count;
+}
+
+void cli_counting_start(struct cli_counting *counting)
+{
+	for (size_t i = 0; i < counting->count; i++)
+		counting->counters[i].start = read_counter(&counting->counters[i]);
+	for (size_t i = 0; i < SELFMON_MAX_CORE_TYPES; i++)
+		if (counting->core_clocks[i])
+			cli_evsel_add_count(counting->core_clocks[i], &counting->core_starts[i]);
+}
+
+static void leave_out(struct selfmon_count *count, const struct selfmon_count *start)
+{
+	count->value = smi_growth(start->value, count->value);
+	count->enabled_ns = smi_growth(start->enabled_ns, count->enabled_ns);
+	count->running_ns = smi_growth(start->running_ns, count->running_ns);
+	selfmon_count_scale(count);
+	if (!count->running_ns)
+		count->status = SELFMON_NOT_COUNTED;
 }
 
 static const char *reason_for(const struct cli_counter *counter, enum selfmon_status status)
@@ -250,6 +272,7 @@ static const char *limit_to_cores(const struct cli_counting *counting,
 		if (!counting->core_clocks[event->core_types[i]])
 			return NULL;
 		cli_evsel_add_count(counting->core_clocks[event->core_types[i]], &there);
+		leave_out(&there, &counting->core_starts[event->core_types[i]]);
 		names = selfmon_result_printf(result, "%s%s%s", names, i ? "," : "",
 					      smi_core_type_name(event->core_types[i]));
 	}
@@ -284,9 +307,9 @@ static uint64_t read_events(struct cli_counting *counting, struct selfmon_count 
 	for (size_t i = 0; i < counting->count; i++) {
 		const struct cli_counter *counter = &counting->counters[i];
 
-		counts[i].status = counter->status;
-		for (unsigned k = 0; !counter->status && k < counter->event->attr_count; k++)
-			cli_evsel_add_count(counter->evsels[k], &counts[i]);
+		counts[i] = read_counter(counter);
+		if (counter->start.enabled_ns)
+			leave_out(&counts[i], &counter->start);
 		watched_ns = counts[i].enabled_ns > watched_ns ? counts[i].enabled_ns : watched_ns;
 	}
 	return watched_ns;

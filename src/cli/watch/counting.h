@@ -13,6 +13,7 @@ struct cli_counter {
 	enum selfmon_status status; /* of the open */
 	char *reason;
 	struct perf_evsel *evsels[SELFMON_MAX_CORE_TYPES]; /* by attribute */
+	struct selfmon_count start;
 };
 
 /* Start it zeroed, with each counter initialised and their number set. */
@@ -23,6 +24,7 @@ struct cli_counting {
 	size_t evlist_count;
 	/* With mixed cores, these run while the command is on one kind. They may be NULL. */
 	struct perf_evsel *core_clocks[SELFMON_MAX_CORE_TYPES];
+	struct selfmon_count core_starts[SELFMON_MAX_CORE_TYPES];
 };
 
 void cli_counter_init(struct cli_counter *counter, const struct selfmon_event *event);
@@ -33,8 +35,8 @@ void cli_counter_init(struct cli_counter *counter, const struct selfmon_event *e
  */
 int cli_counting_open(struct cli_counting *counting, const struct cli_threads *threads);
 
-/* Does what cli_evlist_start() does, for every event. */
-void cli_counting_start(struct cli_counting *counting, const struct cli_threads *threads);
+/* Leaves out what has been counted so far, as the events of a running process start one by one. */
+void cli_counting_start(struct cli_counting *counting);
 
 /* Adds the events to the result, and returns their counts; or NULL if memory has run out. */
 struct selfmon_count *cli_counting_read(struct cli_counting *counting,

@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <perf/threadmap.h>
 
 #include "cli/watch/evlist.h"
+
+enum {
+	ENABLE_PAUSE_US = 1000,
+	MOST_RETRIES = 8 /* with the same threads */
+};
 
 const struct perf_event_attr cli_dummy_event = { .size = sizeof(cli_dummy_event),
 						 .type = PERF_TYPE_SOFTWARE,
@@ -32,7 +38,11 @@ static int add_evsels(struct perf_evlist *evlist, const struct perf_event_attr *
 		struct perf_evsel *evsel;
 
 		attr.inherit = 1;
-		attr.disabled = i == 0;
+		/*
+		 * A thread that starts while an event is being enabled may stay disabled, and pass
+		 * that on to its parent. Only a group has to wait, for its members.
+		 */
+		attr.disabled = i == 0 && (!running || count > 1);
 		attr.enable_on_exec = i == 0 && !running;
 		attr.read_format |= PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		/* The kernel takes these from a leader only. */
@@ -60,6 +70,11 @@ static int open_on_all(struct perf_evlist **out, const struct perf_event_attr *a
 		perf_evlist__set_maps(evlist, cpus, map);
 		error = perf_evlist__open(evlist);
 	}
+	/* The second time is for a thread that started during the first. */
+	for (int i = 0; !error && threads->running && count > 1 && i < 2; i++) {
+		usleep(ENABLE_PAUSE_US);
+		error = perf_evsel__enable(perf_evlist__next(evlist, NULL)) ? -errno : 0;
+	}
 	perf_thread_map__put(map);
 	if (error)
 		cli_evlist_close(evlist);
@@ -77,7 +92,17 @@ static bool takes_events(pid_t tid)
 
 	cli_evlist_close(evlist);
 	perf_cpu_map__put(any);
-	return error != -ESRCH;
+	return error != -ESRCH && error != -EACCES;
+}
+
+/*
+ * Whether a thread's start or exit can give this error. Either may come between the leader of a
+ * group and a member, and some kernels deny access to a thread that has let go of its memory.
+ */
+static bool may_pass(int error, size_t count)
+{
+	return error == -ESRCH || error == -EACCES ||
+	       (count > 1 && (error == -ENODEV || error == -EINVAL));
 }
 
 /* libperf opens on all the threads or on none, and does not say which one has gone. */
@@ -87,28 +112,23 @@ int cli_evlist_open(struct perf_evlist **out, const struct perf_event_attr *attr
 	struct cli_threads left = { .running = threads->running };
 	int error = open_on_all(out, attrs, count, cpus, threads);
 
-	if (error == -ESRCH && !SMI_RESERVE(&left.ids, threads->ids.count))
+	if (!threads->running || !may_pass(error, count))
+		return error;
+	if (!SMI_RESERVE(&left.ids, threads->ids.count))
 		return -ENOMEM;
-	for (; error == -ESRCH; threads = &left) {
+	for (int retries = 0; may_pass(error, count); threads = &left) {
 		size_t before = threads->ids.count, kept = 0;
 
 		for (size_t i = 0; i < before; i++)
 			if (takes_events(threads->ids.items[i]))
 				left.ids.items[kept++] = threads->ids.items[i];
 		left.ids.count = kept;
-		if (!kept || kept == before)
+		if (!kept || (kept == before && (error == -EACCES || ++retries > MOST_RETRIES)))
 			break;
 		error = open_on_all(out, attrs, count, cpus, &left);
 	}
 	free(left.ids.items);
 	return error;
-}
-
-void cli_evlist_start(struct perf_evlist *evlist, const struct cli_threads *threads)
-{
-	/* The members are enabled already, and follow their leader. */
-	if (threads->running)
-		perf_evsel__enable(perf_evlist__next(evlist, NULL));
 }
 
 void cli_evlist_close(struct perf_evlist *evlist)

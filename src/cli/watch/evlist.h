@@ -15,7 +15,7 @@
 
 struct cli_threads {
 	SMI_ARRAY(pid_t) ids;
-	bool running; /* they are past their exec, so the caller enables their events */
+	bool running; /* they are past their exec */
 };
 
 /* An event that counts nothing, and needs no privilege. */
@@ -25,15 +25,12 @@ extern const struct perf_event_attr cli_dummy_event;
 void cli_libperf_init(void);
 
 /*
- * Opens the attributes as one disabled group, on each thread that has not exited. Unless those are
- * running, it starts at their next exec. Its evsels are in the same order. Returns 0 or a negative
+ * Opens the attributes as one group, on each thread that has not exited. It starts at their next
+ * exec, or at once if they are running. Its evsels are in the same order. Returns 0 or a negative
  * errno, and sets no last error.
  */
 int cli_evlist_open(struct perf_evlist **out, const struct perf_event_attr *attrs, size_t count,
 		    struct perf_cpu_map *cpus, const struct cli_threads *threads);
-
-/* Enables an evlist of running threads, and leaves any other to its exec. */
-void cli_evlist_start(struct perf_evlist *evlist, const struct cli_threads *threads);
 
 /* Unmaps, closes and releases an evlist, which may be NULL. */
 void cli_evlist_close(struct perf_evlist *evlist);

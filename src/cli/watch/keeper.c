@@ -69,8 +69,6 @@ void cli_keeper_start(struct cli_keeper *keeper, const struct cli_threads *threa
 	    pthread_create(&keeper->thread, NULL, run, keeper)) {
 		cli_evlist_close(keeper->evlist);
 		keeper->evlist = NULL;
-	} else {
-		cli_evlist_start(keeper->evlist, threads);
 	}
 	perf_cpu_map__put(cpus);
 }

@@ -256,12 +256,6 @@ void cli_rings_close(struct cli_rings *rings)
 	*rings = (struct cli_rings){ 0 };
 }
 
-void cli_rings_start(struct cli_rings *rings, const struct cli_threads *threads)
-{
-	for (size_t i = 0; i < rings->evlist_count; i++)
-		cli_evlist_start(rings->evlists[i], threads);
-}
-
 bool cli_rings_wait(struct cli_rings *rings, int milliseconds)
 {
 	/*

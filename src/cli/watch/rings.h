@@ -35,9 +35,6 @@ bool cli_rings_open(struct cli_rings *rings, const struct selfmon_event *event,
 		    const struct selfmon_sample_opts *opts, const struct cli_threads *threads);
 void cli_rings_close(struct cli_rings *rings);
 
-/* Does what cli_evlist_start() does, for every ring. */
-void cli_rings_start(struct cli_rings *rings, const struct cli_threads *threads);
-
 /* Waits for records. Returns true if it ended early: a ring is filling, or no thread is left. */
 bool cli_rings_wait(struct cli_rings *rings, int milliseconds);
 
