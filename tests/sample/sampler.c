@@ -198,13 +198,16 @@ TEST(sampler_covers_a_phase_that_is_longer_than_its_ring)
 	struct selfmon_sampler *sampler = OPEN("page-faults", 0);
 	struct selfmon_result *result;
 
+	/* Symbols are read now, which is slow under emulation. */
+	touch(1);
+	assert_ok(selfmon_sampler_drain(sampler));
 	for (int i = 0; i < 80; i++) {
 		touch(250);
 		usleep(20000);
 	}
 	result = finish(sampler);
 	assert_int_equal(result->profile->lost, 0);
-	assert_in_range(samples_of(result, "work_touch"), 20000, 20010);
+	assert_in_range(samples_of(result, "work_touch"), 20001, 20010);
 	selfmon_result_free(result);
 }
 

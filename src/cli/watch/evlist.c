@@ -9,7 +9,7 @@
 
 enum {
 	ENABLE_PAUSE_US = 1000,
-	MOST_RETRIES = 8 /* with the same threads */
+	MOST_RETRIES = 100 /* with the same threads */
 };
 
 const struct perf_event_attr cli_dummy_event = { .size = sizeof(cli_dummy_event),
