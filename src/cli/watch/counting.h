@@ -5,8 +5,7 @@
 
 #include <selfmon/result.h>
 
-#include "cli/watch/child.h"
-#include "cli/watch/evlist.h"
+#include "cli/watch/subject.h"
 
 struct cli_counter {
 	struct selfmon_event event[1]; /* a copy, with only the attributes that open */
@@ -14,6 +13,7 @@ struct cli_counter {
 	enum selfmon_status status; /* of the open */
 	char *reason;
 	struct perf_evsel *evsels[SELFMON_MAX_CORE_TYPES]; /* by attribute */
+	struct selfmon_count start;
 };
 
 /* Start it zeroed, with each counter initialised and their number set. */
@@ -24,6 +24,7 @@ struct cli_counting {
 	size_t evlist_count;
 	/* With mixed cores, these run while the command is on one kind. They may be NULL. */
 	struct perf_evsel *core_clocks[SELFMON_MAX_CORE_TYPES];
+	struct selfmon_count core_starts[SELFMON_MAX_CORE_TYPES];
 };
 
 void cli_counter_init(struct cli_counter *counter, const struct selfmon_event *event);
@@ -32,11 +33,14 @@ void cli_counter_init(struct cli_counter *counter, const struct selfmon_event *e
  * An event that this machine lacks or forbids gets that status. The call fails, with the last
  * error set, only when a resource runs out.
  */
-int cli_counting_open(struct cli_counting *counting, pid_t pid);
+int cli_counting_open(struct cli_counting *counting, const struct cli_threads *threads);
+
+/* Leaves out what has been counted so far, as the events of a running process start one by one. */
+void cli_counting_start(struct cli_counting *counting);
 
 /* Adds the events to the result, and returns their counts; or NULL if memory has run out. */
 struct selfmon_count *cli_counting_read(struct cli_counting *counting,
-					const struct cli_child *child,
+					const struct cli_subject *subject,
 					struct selfmon_result *result);
 
 void cli_counting_close(struct cli_counting *counting);
