@@ -33,12 +33,15 @@ def run(library: str) -> tuple[float, dict[str, float]]:
 
 their_seconds, theirs = run("google")
 our_seconds, ours = run("selfmon")
+_, again = run("google")
 if list(theirs) != list(ours):
     sys.exit(f"the names differ: {set(theirs) ^ set(ours)}")
 changes = sorted((ours[name] / theirs[name] - 1, name) for name in theirs if theirs[name] > 0)
 print(f"{os.path.basename(prefix)}: {len(ours)} benchmarks in {our_seconds:.1f} s against "
       f"{their_seconds:.1f} s, ratio {our_seconds / their_seconds:.2f}; median difference "
       f"{statistics.median(change for change, _ in changes):+.1%}; "
-      f"{sum(abs(change) <= 0.03 for change, _ in changes)} within 3%")
+      f"{sum(abs(change) <= 0.03 for change, _ in changes)} within 3%, and "
+      f"{sum(abs(again[name] - theirs[name]) <= 0.03 * theirs[name] for name in theirs)} "
+      "between two runs of Google Benchmark")
 for change, name in changes[:3] + changes[3:][-3:]:
     print(f"  {change:+7.1%} {name}: {ours[name]:.4g} against {theirs[name]:.4g}")

@@ -40,9 +40,9 @@ suite_abseil() {
 	local libraries
 
 	cd "$unpacked"/abseil-*/
-	read -ra libraries < <(pkg-config --libs absl_{flags,strings,time,synchronization})
-	both abseil -I. absl/strings/{str_cat,str_join,escaping,ascii}_benchmark.cc \
-		absl/{time/duration,container/fixed_array,synchronization/blocking_counter}_benchmark.cc \
+	read -ra libraries < <(pkg-config --libs absl_{hash,strings,time,synchronization})
+	both abseil -I. absl/strings/{str_cat,str_replace,escaping}_benchmark.cc \
+		absl/{time/civil_time,synchronization/blocking_counter}_benchmark.cc \
 		"${libraries[@]}"
 }
 

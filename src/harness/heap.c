@@ -31,6 +31,19 @@ static void plug(void ***plugs, size_t block, size_t count)
 		*next = *plugs;
 }
 
+/* A plug that fits no free block comes from the top of the heap. Then a smaller size is tried. */
+static void plug_large_blocks(void ***plugs)
+{
+	for (size_t block = 1 << 20, spare = spare_bytes(); block >= 1 << 14;) {
+		size_t before = spare;
+
+		if (spare >= block)
+			plug(plugs, block, 1);
+		spare = spare_bytes();
+		block /= spare < before ? 1 : 8;
+	}
+}
+
 void *smi_heap_level(void)
 {
 	void **plugs = NULL;
@@ -48,6 +61,7 @@ void *smi_heap_level(void)
 		void *volatile room = malloc(LARGEST_UNMAPPED / 2);
 
 		free(room);
+		plug_large_blocks(&plugs);
 		plug(&plugs, SMALLEST_BLOCK, spare_bytes() / SMALLEST_BLOCK + CACHED_BLOCKS);
 	}
 	plug(&plugs, SMI_SIMULATED_WAY_BYTES + 2048 - (uintptr_t)plugs % SMI_SIMULATED_WAY_BYTES,
