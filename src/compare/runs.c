@@ -1,50 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* Comparing separate runs: which rows there are, and which of them decide. */
+/* Comparing separate runs: which subjects and metrics they have. */
 #include <errno.h>
 #include <math.h>
 
 #include "base/error.h"
-#include "compare/sides.h"
+#include "compare/job.h"
 #include "result/result.h"
 
 #define DEFAULT_NOISE 0.05
-#define FALSE_ALARMS 0.02 /* for all subjects together */
-#define SLOWER_CPU 0.03
-#define P99_CALLS 100     /* with fewer, p99 is shown only if it is asked for */
-#define MIN_CPU_SHARE 0.1 /* of the wall time, below which a subject mostly sleeps */
 
-struct item {
-	const char *name;
-	struct smi_subject *in_run;
-	bool in_side[2];
-};
-
-struct metric {
-	const char *name;
-	struct smi_quantity in_run[SMI_MAX_RUNS];
-	bool decides;
-	const char *difference; /* why it gets no verdict, or NULL */
-};
-
-struct job {
-	struct selfmon_compare_opts opts;
-	struct selfmon_comparison *comparison;
-	struct smi_arena *arena;
-	struct smi_text text;                            /* for a path or a message */
-	const struct selfmon_result *runs[SMI_MAX_RUNS]; /* the old, then the new */
-	size_t old_count, count;
-	struct smi_index index;
-	struct item *items;
-	size_t item_count;
-	struct metric *metrics;
-	size_t metric_count;
-	struct smi_student student;
-};
-
-static int add_subject(struct job *job, size_t run, const char *name, struct smi_subject subject)
+static int add_subject(struct smi_compare_job *job, size_t run, const char *name,
+		       struct smi_subject subject)
 {
 	size_t place = smi_index_place(&job->index, !subject.region, name, job->item_count);
-	struct item *item;
+	struct smi_compare_item *item;
 
 	if (place == job->item_count &&
 	    (item = SMI_APPEND(job->arena, job->items, job->item_count))) {
@@ -61,7 +30,7 @@ static int add_subject(struct job *job, size_t run, const char *name, struct smi
 	return 0;
 }
 
-static int add_subjects(struct job *job, size_t run)
+static int add_subjects(struct smi_compare_job *job, size_t run)
 {
 	const struct selfmon_result *result = job->runs[run];
 	int error = smi_tree_check(result, &result->tree);
@@ -78,9 +47,9 @@ static int add_subjects(struct job *job, size_t run)
 }
 
 /* Returns the first run that lacks the metric, or job->count. */
-static size_t add_metric(struct job *job, const char *name, bool decides)
+static size_t add_metric(struct smi_compare_job *job, const char *name, bool decides)
 {
-	struct metric metric = { .name = name, .decides = decides }, *added;
+	struct smi_compare_metric metric = { .name = name, .decides = decides }, *added;
 	const struct smi_quantity *first = metric.in_run;
 
 	for (size_t run = 0; run < job->count; run++) {
@@ -106,7 +75,7 @@ static const char *default_metric(const struct selfmon_result *run)
 	return smi_or_empty(run->events->name);
 }
 
-static int choose_metrics(struct job *job)
+static int choose_metrics(struct smi_compare_job *job)
 {
 	const char *chosen = job->opts.metric ? job->opts.metric : default_metric(job->runs[0]);
 	size_t lacking = add_metric(job, chosen, true);
@@ -146,227 +115,7 @@ static int choose_metrics(struct job *job)
 	return 0;
 }
 
-static bool is_present(const struct smi_subject *subject)
-{
-	return subject->benchmark || subject->region;
-}
-
-static bool is_region(const struct job *job, const struct item *item)
-{
-	for (size_t run = 0; run < job->count; run++)
-		if (item->in_run[run].region)
-			return true;
-	return false;
-}
-
-/* Returns the least of an amount in any run. It stores whether the runs differ in it. */
-static double least_amount(const struct job *job, const struct item *item, enum smi_basis basis,
-			   bool *differs)
-{
-	double least = INFINITY, most = 0;
-
-	for (size_t run = 0; run < job->count; run++) {
-		if (is_present(&item->in_run[run])) {
-			least = fmin(least, smi_subject_amount(&item->in_run[run], basis));
-			most = fmax(most, smi_subject_amount(&item->in_run[run], basis));
-		}
-	}
-	*differs = smi_amounts_differ(least, most);
-	return least;
-}
-
-/* Items that are the same in every run change no verdict, and leave the figures as they are. */
-static enum smi_basis basis_of(const struct job *job, const struct item *item)
-{
-	bool regions = is_region(job, item), differs;
-
-	for (enum smi_basis basis = SMI_PER_ITEM; basis <= SMI_PER_BYTE; basis++)
-		if (least_amount(job, item, basis, &differs) > 0)
-			if (differs || (regions && job->opts.per_call))
-				return basis;
-	return !regions ? SMI_PER_ITERATION : job->opts.per_call ? SMI_PER_CALL : SMI_PER_RUN;
-}
-
-static enum smi_basis basis_of_figure(enum smi_figure figure, enum smi_basis usual)
-{
-	if (figure == SMI_MEAN || figure == SMI_P99)
-		return SMI_PER_CALL;
-	return figure ? SMI_PER_RUN : usual;
-}
-
-static struct smi_side gather(const struct job *job, const struct item *item,
-			      const struct metric *metric, enum smi_basis basis, size_t first,
-			      size_t end)
-{
-	struct smi_side side = { .all.value = NAN };
-
-	for (size_t run = first; run < end; run++) {
-		if (is_present(&item->in_run[run])) {
-			struct smi_observation seen = smi_observe(
-				&metric->in_run[run], &item->in_run[run], basis, job->opts.noise);
-
-			smi_side_add(&side, &seen);
-		}
-	}
-	return side;
-}
-
-/* Returns why the benchmark failed in one of some runs, or NULL. */
-static const char *failure_of(const struct item *item, size_t first, size_t end)
-{
-	for (const struct smi_subject *at = item->in_run + first; at < item->in_run + end; at++)
-		if (at->benchmark && at->benchmark->error && !at->benchmark->skipped)
-			return at->benchmark->error;
-	return NULL;
-}
-
-static struct selfmon_comparison_row make_row(struct job *job, const struct item *item,
-					      const struct metric *metric, enum smi_basis basis)
-{
-	static const char *const bases[] = { "run", "call", "iteration", "item", "byte" };
-	struct smi_side old = gather(job, item, metric, basis, 0, job->old_count);
-	struct smi_side new = gather(job, item, metric, basis, job->old_count, job->count);
-	const struct selfmon_metric *derived = metric->in_run->use.metric;
-	double slower = old.all.pace > 0 && new.all.pace > 0 ? new.all.pace / old.all.pace - 1 : 0;
-	struct selfmon_comparison_row row =
-		smi_comparison_row(item->name, metric->name, smi_quantity_unit(metric->in_run));
-
-	row.old_value = old.all.value;
-	row.new_value = new.all.value;
-	row.decides = metric->decides;
-	row.remark = new.all.remark ? new.all.remark : old.all.remark;
-	row.per = derived ? NULL : bases[basis];
-	if (metric->difference) {
-		row.remark = metric->difference;
-	} else if (old.count && new.count) {
-		struct smi_estimate change = smi_sides_differ(&old, &new, &job->student);
-
-		row.change = smi_relative(change.value, row.old_value);
-		row.low = fmax(smi_relative(change.low, row.old_value), -1);
-		row.high = smi_relative(change.high, row.old_value);
-		/* Relative to a value of 0, any allowance for noise would be infinite. */
-		if (row.old_value == 0 && row.new_value == 0)
-			row.low = row.high = 0;
-	}
-	smi_comparison_judge(job->comparison, &row, derived ? derived->better : -1);
-	if (row.verdict == SELFMON_SAME && fabs(row.change) > SLOWER_CPU &&
-	    slower * copysign(1, row.change) > SLOWER_CPU)
-		row.remark = row.change > 0 ? "the CPU was slower" : "the CPU was faster";
-	if (!item->in_side[0] || !item->in_side[1])
-		row.verdict = item->in_side[0] ? SELFMON_REMOVED : SELFMON_ADDED;
-	return row;
-}
-
-/*
- * Whether a worse row shows a cost that the item's first row has hidden. Waits for a CPU can hide
- * one in wall time. Simulated instructions say nothing of branches and misses, so those count once
- * their usual cycles add up to the threshold.
- */
-static bool shows_hidden_cost(const struct job *job, const struct selfmon_comparison_row *row,
-			      const struct selfmon_comparison_row *first)
-{
-	static const struct {
-		const char *event;
-		double cycles;
-	} costs[] = { { "branches", 1 }, { "L1-dcache-load-misses", 10 }, { "cache-misses", 100 } };
-
-	if (row->verdict != SELFMON_WORSE || first->verdict == SELFMON_WORSE)
-		return false;
-	if (!strcmp(first->metric, SELFMON_WALL_TIME))
-		return !strcmp(row->metric, SMI_CPU_TIME_EVENT) && first->verdict == SELFMON_SAME &&
-		       row->old_value >= MIN_CPU_SHARE * first->old_value;
-	for (size_t i = 0; i < SMI_LENGTH(costs); i++)
-		if (!strcmp(row->metric, costs[i].event))
-			return (row->new_value - row->old_value) * costs[i].cycles +
-				       first->new_value - first->old_value >=
-			       job->comparison->threshold * first->old_value;
-	return false;
-}
-
-static bool is_worth_a_row(const struct job *job, const struct item *item, enum smi_figure figure,
-			   enum smi_basis usual)
-{
-	bool differs;
-
-	if (figure == SMI_CALLS || !figure)
-		return !figure || is_region(job, item);
-	if (figure == SMI_TOTAL)
-		return is_region(job, item) && usual != SMI_PER_RUN;
-	return (figure == SMI_P99 || usual != SMI_PER_CALL) &&
-	       least_amount(job, item, SMI_PER_CALL, &differs) >=
-		       (figure == SMI_P99 ? P99_CALLS : 2);
-}
-
-static void add_further_rows(struct job *job, const struct item *item, enum smi_basis basis,
-			     const struct selfmon_comparison_row *first)
-{
-	bool has_regressed = false;
-
-	for (size_t i = 1; i < job->metric_count; i++) {
-		enum smi_figure figure = job->metrics[i].in_run->figure;
-		struct selfmon_comparison_row row;
-
-		if (!is_worth_a_row(job, item, figure, basis))
-			continue;
-		row = make_row(job, item, &job->metrics[i], basis_of_figure(figure, basis));
-		if (!has_regressed && shows_hidden_cost(job, &row, first)) {
-			has_regressed = row.decides = true;
-			row.remark = "counts as a regression";
-		}
-		if (!isnan(row.old_value) || !isnan(row.new_value))
-			smi_comparison_add(job->comparison, &row);
-		else if (row.remark && row.remark != first->remark)
-			smi_comparison_note(job->comparison, "Left out where it is %s: %.100s.",
-					    row.remark, row.metric);
-	}
-}
-
-static void add_item(struct job *job, const struct item *item)
-{
-	enum smi_figure figure = job->metrics->in_run->figure;
-	enum smi_basis basis = basis_of_figure(figure, basis_of(job, item));
-	struct selfmon_comparison_row row = make_row(job, item, job->metrics, basis);
-	const char *failure = failure_of(item, job->old_count, job->count);
-	bool calls_differ;
-
-	if (failure && !failure_of(item, 0, job->old_count)) {
-		smi_comparison_add_failure(job->comparison, &row, failure);
-		return;
-	}
-	smi_comparison_add(job->comparison, &row);
-	if (!item->in_side[0] || !item->in_side[1])
-		return;
-	add_further_rows(job, item, basis, &row);
-	least_amount(job, item, SMI_PER_CALL, &calls_differ);
-	if (calls_differ && basis == SMI_PER_RUN && !figure)
-		smi_comparison_note(
-			job->comparison,
-			"The numbers of calls differ, and the totals decide. If the runs "
-			"are bounded by time, judge the means with --per-call.");
-}
-
-static int add_rows(struct job *job)
-{
-	const struct selfmon_comparison *comparison = job->comparison;
-	size_t common = 0;
-
-	job->student.confidence = 1 - FALSE_ALARMS / (double)job->item_count;
-	for (const struct item *item = job->items; item < job->items + job->item_count; item++) {
-		add_item(job, item);
-		common += item->in_side[0] && item->in_side[1];
-	}
-	if (!common)
-		return smi_fail(ENOENT, "the results have no benchmark or region in common");
-	for (size_t i = 0; comparison->undecided == common && i < comparison->row_count; i++)
-		if (comparison->rows[i].decides && comparison->rows[i].verdict == SELFMON_UNKNOWN)
-			return smi_fail(ENODATA, "no %.100s can be compared (%.100s: %s)",
-					job->metrics->name, comparison->rows[i].name,
-					comparison->rows[i].remark ? comparison->rows[i].remark
-								   : "no value");
-	return 0;
-}
-
-static int compare(struct job *job)
+static int compare(struct smi_compare_job *job)
 {
 	int error = 0;
 
@@ -379,7 +128,7 @@ static int compare(struct job *job)
 	if (!error)
 		error = choose_metrics(job);
 	if (!error)
-		error = add_rows(job);
+		error = smi_compare_add_rows(job);
 	if (job->count - 2 < SMI_MIN_FREEDOM &&
 	    !strcmp(default_metric(job->runs[0]), SELFMON_WALL_TIME))
 		smi_comparison_note(job->comparison,
@@ -393,7 +142,7 @@ int selfmon_compare(struct selfmon_comparison **out, const struct selfmon_result
 		    size_t old_count, const struct selfmon_result *const *new_runs,
 		    size_t new_count, const struct selfmon_compare_opts *opts)
 {
-	struct job job = { .old_count = old_count, .count = old_count + new_count };
+	struct smi_compare_job job = { .old_count = old_count, .count = old_count + new_count };
 	int error = smi_copy_options(&job.opts, sizeof(job.opts), opts);
 
 	*out = NULL;

@@ -67,6 +67,9 @@ int smi_trial_init(struct smi_trial *trial, struct smi_run *run, const struct sm
  */
 void smi_trial_visit(struct smi_trial *trial, uint64_t slice_ns);
 
+/* course.c. Does that for a benchmark of this process, and leaves a failure in the remarks. */
+void smi_trial_visit_here(struct smi_trial *trial, uint64_t slice_ns);
+
 /* Drops the rounds so far, and gives later ones this many iterations. */
 void smi_trial_restart(struct smi_trial *trial, uint64_t iterations);
 
