@@ -247,7 +247,7 @@ static void *help(void *unused)
 }
 
 /* It starts its threads from the visit of the argument's number on. */
-SELFMON_BENCH_WITH(spawning, b, SELFMON_ARGUMENT(1), SELFMON_ARGUMENT(3))
+SELFMON_BENCH_WITH(spawning, b, SELFMON_ARGUMENT(1), SELFMON_ARGUMENT(2))
 {
 	bool spawns = ++visits >= selfmon_bench_argument(b);
 	pthread_t thread;
@@ -271,9 +271,12 @@ TEST(smp_threads_that_a_body_starts_get_all_its_cpus)
 		const struct selfmon_result_benchmark *done;
 
 		visits = 0;
+		CPU_ZERO(&seen[1]);
 		done = run_benchmarks(
-			       OPTS(.seconds = 0.05, .events = "", .filter = late ? "3" : "1"))
+			       OPTS(.seconds = 0.05, .events = "", .filter = late ? "2" : "1"))
 			       ->benchmarks;
+		if (late && visits < 2)
+			skip_because("the first call used up the budget");
 		assert_true(CPU_EQUAL(&seen[1], &all));
 		assert_contains(done->warning, "calling thread alone");
 		assert_string_equal(done->counters->name, "process_cpu_ns");
