@@ -82,13 +82,13 @@ void smi_column_free(struct smi_column *column)
 	free(column->visits);
 }
 
-bool smi_column_varies(const struct smi_column *column)
+size_t smi_column_changes(const struct smi_column *column)
 {
 	size_t changes = 0;
 
 	for (size_t i = 1; i < column->count; i++)
 		changes += column->values[i] != column->values[i - 1];
-	return changes * 4 > column->count;
+	return changes;
 }
 
 struct smi_estimate smi_column_estimate(struct smi_column *column)

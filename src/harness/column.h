@@ -32,8 +32,14 @@ struct smi_column smi_column_take(const struct smi_trial *trial, size_t column, 
 				  bool averaged);
 void smi_column_free(struct smi_column *column);
 
+/* Returns how many rounds differ from the one before. */
+size_t smi_column_changes(const struct smi_column *column);
+
 /* Returns false for a count that is the same in most rounds, as instructions are. */
-bool smi_column_varies(const struct smi_column *column);
+static inline bool smi_column_varies(const struct smi_column *column)
+{
+	return smi_column_changes(column) * 4 > column->count;
+}
 
 /* Returns the median or the mean, and its interval, neither below 0. It leaves the values sorted.
  */

@@ -156,7 +156,10 @@ static void add_column(struct smi_trial *trial, size_t index)
 	if (series->status != SELFMON_EXACT)
 		return;
 	column = smi_column_take(trial, index, 0, trial->entry.averaged);
-	if (!column.averaged && index != SMI_WALL && is_hidden_by_median(&column)) {
+	/* One or two stray counts, as from a page that the kernel took away, are not the body's. */
+	if (index != SMI_WALL && !smi_column_varies(&column) && smi_column_changes(&column) <= 4)
+		column.averaged = false;
+	else if (!column.averaged && index != SMI_WALL && is_hidden_by_median(&column)) {
 		column.averaged = true;
 		smi_trial_warn(
 			trial,

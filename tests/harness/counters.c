@@ -5,6 +5,7 @@
 
 #include <selfmon/set.h>
 
+#include "base/average.h"
 #include "event/event.h"
 #include "tests/harness/fixture.h"
 
@@ -247,6 +248,15 @@ SELFMON_BENCH(napping, b)
 	}
 }
 
+/* Its sleeps vary, so its figures may be means. Those include the faults of a sanitizer. */
+static double usual_round(const struct selfmon_result *result, const char *event)
+{
+	struct selfmon_result_series *series =
+		&result->benchmarks->series[selfmon_result_find_event(result, event)];
+
+	return smi_median(series->rounds, series->round_count);
+}
+
 static void count_under_a_filter_that_kills(void)
 {
 	const struct selfmon_result *result;
@@ -258,8 +268,8 @@ static void count_under_a_filter_that_kills(void)
 		assert_string_equal(result->events[i].source, SELFMON_FROM_SCHEDULER);
 		assert_int_equal(result->events[i].modes, SELFMON_MODE_USER | SELFMON_MODE_KERNEL);
 	}
-	assert_between(selfmon_bench_median(result, "napping", "page-faults"), 2, 2.1);
-	assert_between(selfmon_bench_median(result, "napping", "cs"), 0.9, 1.5);
+	assert_between(usual_round(result, "page-faults"), 2, 2.1);
+	assert_between(usual_round(result, "cs"), 0.9, 1.5);
 	assert_between(selfmon_bench_median(result, "napping", "task-clock"), 100,
 		       selfmon_bench_median(result, "napping", SELFMON_WALL_TIME) - 10000);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What the table shows by default, and what only with details. */
+#include "result/result.h"
 #include "tests/result/checks.h"
 
 static size_t count_lines(const char *text)
@@ -54,10 +55,13 @@ TEST(print_lists_the_instructions_of_the_hottest_function_only)
 {
 	struct selfmon_result *result = fixture_everything();
 	struct selfmon_result_profile *profile = result->profile;
-	struct selfmon_result_instruction *other =
-		SELFMON_RESULT_APPEND(result, profile->instructions, profile->instruction_count);
+	struct selfmon_result_instruction *other;
 	char *text;
 
+	/* The fixture's array is static, and cannot grow. */
+	profile->instructions = smi_arena_clone(smi_result_arena(result), profile->instructions,
+						profile->instruction_count, sizeof(*other));
+	other = SELFMON_RESULT_APPEND(result, profile->instructions, profile->instruction_count);
 	*other = (struct selfmon_result_instruction){ .text = "rep movsb",
 						      .symbol = "memcpy",
 						      .samples = 1 };
