@@ -4,6 +4,7 @@
 Counts the false alarms of `selfmon compare` on the regions of real programs, and the doubled runs
 that it lets pass. A doubled run does the same work twice.
 """
+import json
 import os
 import shutil
 import subprocess
@@ -35,14 +36,28 @@ def is_regression(old: list[str], new: list[str]) -> bool:
     return subprocess.run([selfmon, "compare", "old", "new"], stdout=subprocess.DEVNULL).returncode != 0
 
 
+def spread(paths: list[str]) -> float:
+    """By how much the slowest run's total in regions exceeds the fastest one's."""
+    totals = []
+    for path in paths:
+        with open(path) as file:
+            totals.append(sum(region["events"]["wall-time"].get("net", 0)
+                              for region in json.load(file)["regions"] if len(region["path"]) == 1))
+    return float(max(totals) / min(totals) - 1)
+
+
 def measure(name: str, patterns: str, command: str, count: int) -> None:
     runs = [record(patterns, command, f"{i}.json") for i in range(count + 5)]
     single = sum(is_regression([runs[i]], [runs[i + 1]]) for i in range(count))
     triple = sum(is_regression(runs[i:i + 6:2], runs[i + 1:i + 6:2]) for i in range(count))
-    doubled = [record(patterns, f"{command}; {command}", f"twice{i}.json") for i in range(6)]
-    passed = sum(not is_regression(runs[i - 3:][:3], doubled[i % 4:][:3]) for i in range(3, 11))
+    doubled = [record(patterns, f"{command}; {command}", f"twice{i}.json") for i in range(count // 2)]
+    passed: dict[bool, list[bool]] = {True: [], False: []}
+    for i in range(len(doubled) - 2):
+        old, new = runs[i:i + 3], doubled[i:i + 3]
+        passed[max(spread(old), spread(new)) < 0.2].append(not is_regression(old, new))
     print(f"{name:20} false alarms: {single}/{count} with one run a side, {triple}/{count} with "
-          f"three; doubled runs that passed: {passed}/8", flush=True)
+          f"three; doubled runs that passed: {sum(passed[True])}/{len(passed[True])} with a spread "
+          f"under 20%, {sum(passed[False])}/{len(passed[False])} with more", flush=True)
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -97,7 +97,6 @@ static struct selfmon_comparison_row make_row(struct smi_compare_job *job,
 	struct smi_side old = gather(job, item, metric, basis, 0, job->old_count);
 	struct smi_side new = gather(job, item, metric, basis, job->old_count, job->count);
 	const struct selfmon_metric *derived = metric->in_run->use.metric;
-	double slower = old.all.pace > 0 && new.all.pace > 0 ? new.all.pace / old.all.pace - 1 : 0;
 	struct selfmon_comparison_row row =
 		smi_comparison_row(item->name, metric->name, smi_quantity_unit(metric->in_run));
 
@@ -120,7 +119,7 @@ static struct selfmon_comparison_row make_row(struct smi_compare_job *job,
 	}
 	smi_comparison_judge(job->comparison, &row, derived ? derived->better : -1);
 	if (row.verdict == SELFMON_SAME && fabs(row.change) > SLOWER_CPU &&
-	    slower * copysign(1, row.change) > SLOWER_CPU)
+	    smi_slower_cpu(&old.all, &new.all) * copysign(1, row.change) > SLOWER_CPU)
 		row.remark = row.change > 0 ? "the CPU was slower" : "the CPU was faster";
 	if (!item->in_side[0] || !item->in_side[1])
 		row.verdict = item->in_side[0] ? SELFMON_REMOVED : SELFMON_ADDED;
@@ -159,13 +158,19 @@ static bool is_worth_a_row(const struct smi_compare_job *job, const struct smi_c
 {
 	bool differs;
 
-	if (figure == SMI_CALLS || !figure)
-		return !figure || is_region(job, item);
-	if (figure == SMI_TOTAL)
+	switch (figure) {
+	case SMI_CALLS:
+		return is_region(job, item);
+	case SMI_TOTAL:
 		return is_region(job, item) && usual != SMI_PER_RUN;
-	return (figure == SMI_P99 || usual != SMI_PER_CALL) &&
-	       least_amount(job, item, SMI_PER_CALL, &differs) >=
-		       (figure == SMI_P99 ? P99_CALLS : 2);
+	case SMI_MEAN:
+		return usual != SMI_PER_CALL &&
+		       least_amount(job, item, SMI_PER_CALL, &differs) >= 2;
+	case SMI_P99:
+		return least_amount(job, item, SMI_PER_CALL, &differs) >= P99_CALLS;
+	default:
+		return true;
+	}
 }
 
 static void add_further_rows(struct smi_compare_job *job, const struct smi_compare_item *item,

@@ -75,12 +75,15 @@ static double by_ratio(const struct smi_observation *old, const struct smi_obser
 	return fmax(old->value, new->value) * -expm1(-t * hypot(a, b));
 }
 
+double smi_slower_cpu(const struct smi_observation *from, const struct smi_observation *to)
+{
+	return from->pace > 0 && to->pace > 0 ? to->pace / from->pace - 1 : 0;
+}
+
 /* The part of a slowdown that preemption or a slower CPU explains. */
 static double excused(const struct smi_observation *from, const struct smi_observation *to)
 {
-	double slower = from->pace > 0 && to->pace > 0 ? to->pace / from->pace - 1 : 0;
-
-	return fmax(from->value * slower, 0) +
+	return fmax(from->value * smi_slower_cpu(from, to), 0) +
 	       fmin(fmax(to->waiting - from->waiting, 0), to->preemptible);
 }
 

@@ -23,6 +23,9 @@ struct smi_student {
 
 void smi_side_add(struct smi_side *side, const struct smi_observation *seen);
 
+/* Returns the share by which the CPU was slower in the second run, or 0 if that is unknown. */
+double smi_slower_cpu(const struct smi_observation *from, const struct smi_observation *to);
+
 /* Returns new - old, with its interval. Each side needs a value. */
 struct smi_estimate smi_sides_differ(const struct smi_side *old, const struct smi_side *new,
 				     struct smi_student *student);

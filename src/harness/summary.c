@@ -70,8 +70,7 @@ static void add_pace(struct smi_trial *trial)
 		return;
 	for (size_t i = 0; i < count; i++)
 		paces[i] = trial->rounds[SMI_BODY].items[i].pace;
-	smi_stats_sort(paces, count);
-	trial->entry.pace_ns = count ? smi_stats_quantile(paces, count, 0.5) : 0;
+	trial->entry.pace_ns = count ? smi_median(paces, count) : 0;
 }
 
 /*
