@@ -10,6 +10,7 @@
 #include "base/number.h"
 #include "cli/cli.h"
 #include "harness/harness.h"
+#include "load/load.h"
 
 /* As with diff, status 1 means a regression and 2 means an error. */
 enum {
@@ -132,7 +133,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static int load_run(struct side *side, const char *path)
 {
-	if (selfmon_report_load(&side->runs[side->count], path))
+	if (smi_report_load_sums(&side->runs[side->count], path))
 		return cli_fail();
 	side->count++;
 	return 0;

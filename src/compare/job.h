@@ -24,7 +24,7 @@ struct smi_compare_job {
 	struct selfmon_compare_opts opts;
 	struct selfmon_comparison *comparison;
 	struct smi_arena *arena;
-	struct smi_text text;                            /* for a path or a message */
+	struct smi_text text;                            /* for a message */
 	const struct selfmon_result *runs[SMI_MAX_RUNS]; /* the old, then the new */
 	size_t old_count, count;
 	struct smi_index index;

@@ -33,16 +33,15 @@ static int add_subject(struct smi_compare_job *job, size_t run, const char *name
 static int add_subjects(struct smi_compare_job *job, size_t run)
 {
 	const struct selfmon_result *result = job->runs[run];
+	struct smi_paths paths = { .text.arena = job->arena };
 	int error = smi_tree_check(result, &result->tree);
 
 	for (size_t i = 0; !error && i < result->benchmark_count; i++)
 		error = add_subject(job, run, smi_or_empty(result->benchmarks[i].name),
 				    (struct smi_subject){ .benchmark = &result->benchmarks[i] });
-	for (size_t i = 0; !error && i < result->tree.count; i++) {
-		smi_put_path(&job->text, &result->tree, i);
-		error = add_subject(job, run, smi_text_take(&job->text),
+	for (size_t i = 0; !error && i < result->tree.count; i++)
+		error = add_subject(job, run, smi_path_of(&paths, &result->tree, i),
 				    (struct smi_subject){ .region = &result->tree.regions[i] });
-	}
 	return error;
 }
 

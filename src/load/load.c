@@ -11,6 +11,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "load/load.h"
 #include "load/read.h"
 
 enum {

@@ -5,4 +5,7 @@
 
 #include "load/merge.h"
 
+/* Does what selfmon_report_load() does, but leaves out the trees of threads. */
+SMI_SHARED int smi_report_load_sums(struct selfmon_result **out, const char *path);
+
 #endif

@@ -13,7 +13,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
-#include "load/merge.h"
+#include "load/load.h"
 #include "load/read.h"
 
 enum {

@@ -41,9 +41,6 @@ int smi_read_events(struct smi_reader *reader, const json_t *object,
 		    const struct smi_schema *schema, size_t status_offset, smi_read_more *more,
 		    void *records);
 
-/* Does what selfmon_report_load() does, but leaves out the trees of threads. */
-int smi_report_load_sums(struct selfmon_result **out, const char *path);
-
 /* Makes the last error fit for a terminal, as it may quote a file. Returns error. */
 int smi_clean_error(int error);
 

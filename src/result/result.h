@@ -5,6 +5,7 @@
 
 #include "result/bucket.h"
 #include "result/derive.h"
+#include "result/path.h"
 #include "result/schema.h"
 #include "result/tail.h"
 #include "result/tree.h"

@@ -67,47 +67,6 @@ bool smi_has_teams(const struct selfmon_result *result)
 	return false;
 }
 
-static size_t last_names(const struct selfmon_result_tree *tree, size_t region, size_t most,
-			 const char **names)
-{
-	size_t depth = 0;
-
-	for (size_t at = region; at != SELFMON_NO_PARENT && depth < most;
-	     at = tree->regions[at].parent)
-		depth++;
-	for (size_t left = depth; left--; region = tree->regions[region].parent)
-		names[left] = smi_or_empty(tree->regions[region].name);
-	return depth;
-}
-
-size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
-		     const char *names[SELFMON_RESULT_MAX_DEPTH])
-{
-	return last_names(tree, region, SELFMON_RESULT_MAX_DEPTH, names);
-}
-
-void smi_put_path_end(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region,
-		      size_t most)
-{
-	const char *names[SELFMON_RESULT_MAX_DEPTH];
-	size_t depth = last_names(tree, region, smi_least(most, SELFMON_RESULT_MAX_DEPTH), names);
-
-	for (size_t i = 0; i < depth; i++) {
-		if (i)
-			smi_put_char(text, '/');
-		for (const char *at = names[i]; *at; at++) {
-			if (*at == '/' || *at == '\\')
-				smi_put_char(text, '\\');
-			smi_put_char(text, *at);
-		}
-	}
-}
-
-void smi_put_path(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region)
-{
-	smi_put_path_end(text, tree, region, SELFMON_RESULT_MAX_DEPTH);
-}
-
 struct node {
 	size_t region;
 	double weight;

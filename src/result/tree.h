@@ -22,17 +22,6 @@ size_t smi_tree_joined(const struct selfmon_result_tree *sum,
 /* Whether a root of some thread has joined a path of the sum. */
 bool smi_has_teams(const struct selfmon_result *result);
 
-/* Stores the names from the root down to a region of a checked tree. Returns how many. */
-size_t smi_tree_path(const struct selfmon_result_tree *tree, size_t region,
-		     const char *names[SELFMON_RESULT_MAX_DEPTH]);
-
-/* Adds the names joined by "/" to a text, with a backslash before any "/" or backslash in them. */
-void smi_put_path(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region);
-
-/* Does the same with only the last names of the path, of which there are at most so many. */
-void smi_put_path_end(struct smi_text *text, const struct selfmon_result_tree *tree, size_t region,
-		      size_t most);
-
 struct smi_tree_row {
 	size_t region, depth;
 };

@@ -216,7 +216,7 @@ static void put_tree(const struct row *base, const char *kind,
 		const struct selfmon_result_region *region = &tree->regions[i];
 		struct row row = about(base, kind, region->name);
 
-		row.texts[COLUMN_path] = smi_path_of(writer, tree, i);
+		row.texts[COLUMN_path] = smi_path_of(&writer->paths, tree, i);
 		set_count(&row, COLUMN_calls, region->calls);
 		set_count(&row, COLUMN_measured_calls, smi_measured_calls(region));
 		set_count(&row, COLUMN_unfinished_calls, region->unfinished_calls);

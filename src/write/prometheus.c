@@ -260,7 +260,7 @@ static void add_tree(struct smi_exposition *out, struct smi_labels labels, const
 	for (size_t i = 0; i < tree->count; i++) {
 		struct smi_labels named = smi_labels_with(labels, "region", tree->regions[i].name);
 
-		named = smi_labels_with(named, "path", smi_path_of(out->writer, tree, i));
+		named = smi_labels_with(named, "path", smi_path_of(&out->writer->paths, tree, i));
 		add_region(out, smi_labels_with(named, "team", teams && teams[i] ? "true" : NULL),
 			   tree, i);
 	}
@@ -401,7 +401,7 @@ static void add_unmatched(struct smi_exposition *out, struct smi_labels labels,
 {
 	struct selfmon_result_region alone = { .name = tally->name, .parent = SELFMON_NO_PARENT };
 	struct selfmon_result_tree tree = { .regions = &alone, .count = 1 };
-	const char *path = smi_path_of(out->writer, &tree, 0);
+	const char *path = smi_path_of(&out->writer->paths, &tree, 0);
 
 	labels = smi_labels_with(labels, "region", tally->name);
 	add(out, &unmatched, smi_labels_with(labels, "path", path), (double)tally->count);

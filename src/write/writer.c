@@ -67,7 +67,7 @@ static int run(const struct smi_target *target, smi_write_function *write,
 	if (!writer->opts.width)
 		writer->opts.width = smi_terminal_width(fd);
 	writer->out = &out;
-	writer->scratch.arena = writer->path.arena = writer->sentence.arena = &writer->arena;
+	writer->scratch.arena = writer->paths.text.arena = writer->sentence.arena = &writer->arena;
 	write(writer);
 	smi_text_flush(&out);
 	if (sink.stream && fflush(sink.stream) && !sink.error)

@@ -30,12 +30,10 @@ struct smi_writer {
 	struct selfmon_report_opts opts;
 	struct smi_arena arena;
 	struct smi_text *out;
-	struct smi_text scratch, path; /* for smi_clean() and smi_path_of() */
+	struct smi_text scratch;       /* for smi_clean() */
 	struct smi_text sentence;      /* for smi_explain_tail() */
 	bool needs_comma, starts_line; /* before the next JSON value */
-	/* What smi_path_of() knows about the regions of the tree that it saw last. */
-	const struct selfmon_result_tree *stepped;
-	struct smi_path_step *steps;
+	struct smi_paths paths;
 
 	/* These are set only for a report. */
 	const struct selfmon_result *result;
@@ -87,13 +85,6 @@ static inline char *smi_clean(struct smi_writer *writer, const char *name, enum 
 	smi_put_name(&writer->scratch, name, keep);
 	return smi_text_take(&writer->scratch);
 }
-
-/*
- * Returns a region's path as smi_put_path() writes it, with a hash for the middle of a deep one.
- * The string lasts until the next call.
- */
-const char *smi_path_of(struct smi_writer *writer, const struct selfmon_result_tree *tree,
-			size_t region);
 
 /* Says in a sentence what accounts for a tail. The string lasts until the next call. */
 const char *smi_explain_tail(struct smi_writer *writer, const struct smi_tail *tail);

@@ -260,6 +260,29 @@ TEST(the_total_of_a_region_decides_whatever_its_median_does)
 	assert_int_equal(verdict("r1", "p99", NULL), SELFMON_SAME);
 }
 
+TEST(deep_regions_are_matched_by_paths_that_do_not_grow)
+{
+	const struct selfmon_comparison_row *last;
+
+	for (int side = 0; side < 2; side++) {
+		struct selfmon_result *run = new_run();
+
+		for (size_t depth = 0; depth < 1000; depth++) {
+			uint64_t ns = side && depth == 999 ? 10 * MS : MS;
+
+			add_region(run, CALLS(100, ns), NO_CALLS, 100)->parent =
+				depth ? depth - 1 : SELFMON_NO_PARENT;
+		}
+	}
+	assert_ok(try_compare(COMPARE_OPTS(.metric = "wall-time")));
+	assert_int_equal(comparison->row_count, 1000);
+	assert_int_equal(comparison->regressions, 1);
+	last = &comparison->rows[999];
+	assert_int_equal(last->verdict, SELFMON_WORSE);
+	assert_contains(last->name, "/r997/r998/r999/r1000");
+	assert_true(strlen(last->name) < 100);
+}
+
 TEST(a_tenfold_total_that_three_calls_hold_is_a_regression)
 {
 	run_of(CALLS(1000, 100), CALLS(3, 2 * MS), 100);

@@ -2,7 +2,7 @@
 #include <sys/resource.h>
 
 #include "checks.h"
-#include "result/tree.h"
+#include "result/result.h"
 
 /* Sums threads, of which the one whose paths start with '!' is the main one. Lists the rows. */
 static void assert_rows(const char *const *threads, const char *expected)
@@ -14,10 +14,12 @@ static void assert_rows(const char *const *threads, const char *expected)
 		fixture_paths(result, **threads != '!', *threads + (**threads == '!'), 100);
 	/* The second sum must not be misled by what the first one recorded. */
 	for (int round = 0; round < 2; round++) {
+		struct smi_paths paths = { .text.arena = text.arena };
+
 		assert_ok(selfmon_result_sum_threads(result));
 		for (size_t i = 0; i < result->tree.count; i++) {
 			smi_put(&text, i ? " " : "");
-			smi_put_path(&text, &result->tree, i);
+			smi_put(&text, smi_path_of(&paths, &result->tree, i));
 			smi_putf(&text, ":%d", (int)result->tree.regions[i].calls);
 		}
 		assert_string_equal(smi_text_take(&text), expected);
