@@ -29,7 +29,7 @@ struct smi_hashmap {
 		if (((item) = (map)->entries[item##_at].value))
 
 /* The hash depends on a secret of the process, so no file can be made to cause collisions. */
-uint64_t smi_hash(const void *bytes, size_t size, uint64_t salt);
+SMI_SHARED uint64_t smi_hash(const void *bytes, size_t size, uint64_t salt);
 
 typedef bool smi_hashmap_match(const void *value, const void *key);
 

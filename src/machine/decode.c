@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "arch/registers.h"
+#include "base/unload.h"
 #include "machine/machine.h"
 
 enum {
@@ -87,46 +88,59 @@ static bool decode_one(csh handle, cs_insn *scratch, enum selfmon_isa isa, const
 	return out->size <= size;
 }
 
-static int open_decoder(enum selfmon_isa isa, csh *handle)
+/*
+ * The first use of a handle is slow, so each is kept. The lock also covers the
+ * global tables that capstone fills and sorts when they are first used.
+ */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static csh handles[SELFMON_ISA_ARM64 + 1];
+
+SMI_AT_UNLOAD static void close_decoders(void)
+{
+	for (size_t i = 0; smi_is_unloading() && i < SMI_LENGTH(handles); i++)
+		cs_close(&handles[i]);
+}
+
+static int open_decoder(enum selfmon_isa isa)
 {
 	cs_err error;
 
-	if (isa == SELFMON_ISA_ARM64)
-		error = cs_open(CS_ARCH_ARM64, CS_MODE_ARM, handle);
-	else if (isa == SELFMON_ISA_X86_64 || isa == SELFMON_ISA_I386)
-		error = cs_open(CS_ARCH_X86, isa == SELFMON_ISA_I386 ? CS_MODE_32 : CS_MODE_64,
-				handle);
-	else
+	if (isa == SELFMON_ISA_OTHER || (size_t)isa >= SMI_LENGTH(handles))
 		return smi_fail(EOPNOTSUPP, "only x86-64, i386 and ARM64 code can be decoded");
+	if (handles[isa])
+		return 0;
+	if (isa == SELFMON_ISA_ARM64)
+		error = cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &handles[isa]);
+	else
+		error = cs_open(CS_ARCH_X86, isa == SELFMON_ISA_I386 ? CS_MODE_32 : CS_MODE_64,
+				&handles[isa]);
 	if (error)
 		return smi_fail(EOPNOTSUPP, "capstone cannot decode this code: %s",
 				cs_strerror(error));
 	if (isa != SELFMON_ISA_ARM64)
-		cs_option(*handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+		cs_option(handles[isa], CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	return 0;
 }
 
 static int decode(enum selfmon_isa isa, const uint8_t *code, size_t size, uint64_t address,
 		  struct selfmon_instruction *instructions, size_t max)
 {
-	csh handle = 0;
-	int count = open_decoder(isa, &handle);
+	int count = open_decoder(isa);
 	cs_insn *scratch;
 
 	if (count)
 		return count;
-	scratch = cs_malloc(handle);
+	scratch = cs_malloc(handles[isa]);
 	for (size_t at = 0; scratch && at < size && (size_t)count < max && count < INT_MAX;) {
 		struct selfmon_instruction next = { .address = address + at };
 
-		if (!decode_one(handle, scratch, isa, code + at, size - at, &next))
+		if (!decode_one(handles[isa], scratch, isa, code + at, size - at, &next))
 			break;
 		instructions[count++] = next;
 		at += next.size;
 	}
 	if (scratch)
 		cs_free(scratch, 1);
-	cs_close(&handle);
 	return scratch ? count : smi_no_memory();
 }
 
@@ -134,8 +148,6 @@ int selfmon_instructions_decode(enum selfmon_isa isa, const void *code, size_t s
 				uint64_t address, struct selfmon_instruction *instructions,
 				size_t max)
 {
-	/* capstone fills and sorts global tables when they are first used. */
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	int count;
 
 	pthread_mutex_lock(&lock);

@@ -159,6 +159,7 @@ TEST(all_of_libc_can_be_wrapped)
 		snprintf(line, sizeof(line), "-f '*'" SUBJECT "%s", cases[i]);
 		wrap(line);
 		assert_calls(NULL, "main", 1);
+		assert_contains(last->result->processes->command, "hook-subject");
 	}
 }
 

@@ -1,90 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the functions of a module that are to be wrapped, and leaves out what cannot work. */
-#include <fnmatch.h>
-
+/* Decides which of a file's matching functions can be wrapped in one process. */
 #include "base/error.h"
-#include "base/text.h"
 #include "cli/run/module.h"
-
-bool cli_is_among(const char *name, const char *const *globs)
-{
-	for (; *globs; globs++)
-		if (!fnmatch(*globs, name, 0))
-			return true;
-	return false;
-}
-
-static const char *refusal_of(const struct smi_symbol *symbol, const char *name)
-{
-	if (symbol->resolver)
-		return "it only chooses among other functions; name those";
-	if (cli_is_among(name, CLI_GLOBS("*.cold", "*.cold.*")))
-		return "it is a part of another function";
-	if (cli_is_among(name, CLI_GLOBS("_start", "__restore_rt", "__start_context",
-					 "thread_start", "__morestack*", "__x86_*_thunk*",
-					 "OUTLINED_FUNCTION_*", "*_fcontext", "__*_veneer")))
-		return "it is not called as functions are";
-	if (cli_is_among(name, CLI_GLOBS("pthread_sigmask", "sigfillset", "sigdelset")))
-		return "selfmon needs it to keep its own calls out";
-	if (cli_minds_return_address(name))
-		return CLI_MINDS_CALLER;
-	return symbol->size ? NULL : "its symbol has no size";
-}
-
-static enum smi_role role_of(const char *name)
-{
-	if (!strcmp(name, "_dl_debug_state"))
-		return SMI_MODULES_CHANGE;
-	/* A tail call through a pointer may reach these, and no search of the code can tell. */
-	if (!strncmp(name, "dl", 2) &&
-	    cli_is_among(name, CLI_GLOBS("dlopen", "dlmopen", "dlsym", "dlvsym")))
-		return SMI_MINDS_CALLER;
-	return strcmp(name, "__call_tls_dtors") != 0 ? SMI_MEASURED : SMI_THREAD_ENDS;
-}
-
-/* Takes the symbols at one address. The best of their names comes last. */
-static int consider(struct cli_module *module, cli_patterns *patterns,
-		    const struct smi_symbol *symbols, size_t count)
-{
-	struct cli_function function = { .splice.start = symbols->start + module->offer.bias };
-
-	for (const struct smi_symbol *symbol = symbols; symbol < symbols + count; symbol++) {
-		const char *name = smi_symbol_name(&module->image->symbols, symbol);
-		char *demangled = symbol->function && patterns ? smi_demangled(name) : NULL;
-
-		if (symbol->function && patterns &&
-		    cli_patterns_match(patterns, module->name, name, demangled)) {
-			function.name =
-				demangled ? smi_arena_copy(&module->arena, demangled) : name;
-			function.linkage_name = name;
-		}
-		free(demangled);
-		function.role = function.role ? function.role : role_of(name);
-	}
-	if (!function.name && !function.role)
-		return 0;
-	function.splice.size = symbols->size;
-	for (const struct smi_symbol *symbol = symbols; symbol < symbols + count; symbol++)
-		if (symbol->function && (symbol->size || !symbols->size) &&
-		    function.role != SMI_MINDS_CALLER)
-			cli_refuse(&function,
-				   refusal_of(symbol,
-					      smi_symbol_name(&module->image->symbols, symbol)));
-	if (!SMI_RESERVE(&module->functions, 1))
-		return smi_no_memory();
-	module->functions.items[module->functions.count++] = function;
-	return 0;
-}
-
-static bool defines(const struct cli_module *module, const char *name)
-{
-	const struct smi_symbols *table = &module->image->symbols;
-
-	for (size_t i = 0; i < table->list.count; i++)
-		if (!strcmp(smi_symbol_name(table, &table->list.items[i]), name))
-			return true;
-	return false;
-}
 
 static int count_thread(pid_t tid, const char *name, void *count)
 {
@@ -104,9 +21,9 @@ static const char *refusal_of_module(struct cli_module *module)
 					strerror(module->offer.obstacle));
 	if (module->offer.has_text_relocations)
 		return "the dynamic linker rewrites its code";
-	if (defines(module, "runtime.morestack") || defines(module, "runtime.morestack.abi0"))
+	if (module->file->traits & CLI_HAS_GO)
 		return "it is in a module with Go code, whose stacks move";
-	if (module->copies_stacks)
+	if (module->file->traits & CLI_COPIES_STACKS)
 		return "its module copies stacks";
 	if (module->offer.at_start)
 		selfmon_machine_for_each_thread(module->machine, count_thread, &threads);
@@ -143,6 +60,43 @@ static const char *try_splice(const struct cli_module *module, struct smi_splice
 	return smi_arch_splice(segment, splice);
 }
 
+static uint64_t hash_code(const struct cli_module *module)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < module->offer.segment_count; i++) {
+		const struct smi_code *segment = &module->segments[i];
+
+		hash += smi_hash(segment->bytes, segment->executable ? segment->size : 0,
+				 segment->address - module->offer.bias + segment->size);
+	}
+	return hash;
+}
+
+/* The search is slow, so it is repeated only for a process whose code differs. */
+static void check_code(struct cli_module *module)
+{
+	struct cli_function *functions = module->functions.items;
+	struct cli_file *file = module->file;
+	uint64_t hash = hash_code(module);
+
+	if (file->refusals && file->code_hash == hash) {
+		for (size_t i = 0; i < file->match_count; i++)
+			cli_refuse(&functions[i], file->refusals[i]);
+		return;
+	}
+	for (size_t i = 0; i < file->match_count; i++)
+		if (!functions[i].refusal && !functions[i].role &&
+		    cli_reads_return_address(module, functions[i].splice.start))
+			functions[i].refusal = CLI_MINDS_CALLER;
+	cli_module_check_code(module);
+	file->code_hash = hash;
+	if (!file->refusals)
+		file->refusals = smi_arena_alloc(&file->arena, file->match_count, sizeof(char *));
+	for (size_t i = 0; file->refusals && i < file->match_count; i++)
+		file->refusals[i] = functions[i].refusal;
+}
+
 static void check(struct cli_module *module)
 {
 	const char *refusal = refusal_of_module(module);
@@ -156,34 +110,27 @@ static void check(struct cli_module *module)
 		cli_refuse(function, refusal);
 		if (!function->refusal)
 			function->refusal = try_splice(module, &function->splice);
-		if (!function->refusal && !function->role &&
-		    cli_reads_return_address(module, function->splice.start))
-			function->refusal = CLI_MINDS_CALLER;
 	}
-	if (!refusal)
-		cli_module_check_references(module);
+	if (refusal)
+		return;
+	check_code(module);
+	cli_module_check_data(module);
 }
 
 int cli_module_choose(struct cli_module *module, cli_patterns *patterns)
 {
-	const struct smi_symbol *symbols = module->image->symbols.list.items;
-	size_t count = module->image->symbols.list.count;
-	int error = 0;
+	const struct cli_file *file = module->file;
+	int error = file->is_matched ? 0 : cli_module_match(module, patterns);
 
-	/* The recorder must not measure itself, and the dynamic linker runs before threads are
-	 * ready. */
-	if (!strncmp(module->name, "libselfmon", strlen("libselfmon")) || *module->name == '[' ||
-	    defines(module, "_dl_debug_state") || !cli_patterns_cover(patterns, module->name))
-		patterns = NULL;
-	/* These are greenlet, libco and libaco. */
-	module->copies_stacks = defines(module, "PyInit__greenlet") ||
-				defines(module, "coctx_swap") || defines(module, "acosw");
-	for (size_t first = 0, end = 0; !error && first < count; first = end) {
-		while (end < count && symbols[end].start == symbols[first].start)
-			end++;
-		error = consider(module, patterns, symbols + first, end - first);
+	if (error || !file->match_count)
+		return error;
+	if (!SMI_RESERVE(&module->functions, file->match_count))
+		return smi_no_memory();
+	for (size_t i = 0; i < file->match_count; i++) {
+		module->functions.items[i] = file->matches[i];
+		module->functions.items[i].splice.start += module->offer.bias;
 	}
-	if (!error && module->functions.count)
-		check(module);
-	return error;
+	module->functions.count = file->match_count;
+	check(module);
+	return 0;
 }

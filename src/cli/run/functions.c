@@ -64,6 +64,8 @@ static void note_refusals(struct cli_functions *functions, const struct cli_modu
 
 static void choose(struct cli_functions *functions, struct cli_module *module)
 {
+	struct cli_file_key key;
+
 	if (smi_machine_module(module->machine, module->offer.segments[0].address,
 			       &module->image)) {
 		note(functions, "a module", selfmon_last_error(), "(all)");
@@ -74,10 +76,10 @@ static void choose(struct cli_functions *functions, struct cli_module *module)
 	module->name = smi_base_name(module->image->origin.path);
 	if (module->image->problem && cli_patterns_cover(&functions->patterns, module->name))
 		note(functions, module->name, module->image->problem, "(all without a symbol)");
-	if (cli_module_choose(module, &functions->patterns)) {
+	key = (struct cli_file_key){ module->image, module->image->symbols.list.count };
+	module->file = SMI_KEYED(&functions->files, &key, struct cli_file);
+	if (module->file ? cli_module_choose(module, &functions->patterns) : smi_no_memory())
 		note(functions, module->name, selfmon_last_error(), "(all)");
-		module->functions.count = 0;
-	}
 }
 
 static bool answer_offer(struct cli_functions *functions, struct selfmon_machine *machine,
@@ -137,9 +139,16 @@ void cli_functions_explain(struct cli_functions *functions)
 		      stderr);
 }
 
+static void free_file(void *file)
+{
+	smi_arena_free(&((struct cli_file *)file)->arena);
+	free(file);
+}
+
 void cli_functions_free(struct cli_functions *functions)
 {
 	cli_patterns_free(&functions->patterns);
+	smi_hashmap_free(&functions->files, free_file);
 	selfmon_machine_close(functions->family);
 	smi_hashmap_free(&functions->pool, free);
 	free(functions->refusals.items);

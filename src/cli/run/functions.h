@@ -12,7 +12,7 @@
 struct cli_functions {
 	cli_patterns patterns;
 	struct selfmon_machine *family; /* keeps the symbols of files from process to process */
-	struct smi_hashmap pool;
+	struct smi_hashmap files, pool;
 	SMI_ARRAY(struct cli_refusal) refusals;
 	bool was_asked;
 };

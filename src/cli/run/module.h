@@ -17,12 +17,34 @@ struct cli_function {
 	struct smi_splice splice;
 };
 
+enum {
+	CLI_LINKS = 1, /* it is the dynamic linker */
+	CLI_HAS_GO = 2,
+	CLI_COPIES_STACKS = 4
+};
+
+/* What is known of a file, for all the processes that load it. Start it with only the key. */
+struct cli_file {
+	struct cli_file_key {
+		const struct smi_image *image;
+		size_t symbol_count; /* A file that one process hides may be found through the next.
+				      */
+	} key;
+	bool is_matched;
+	unsigned traits;
+	struct cli_function *matches; /* at their addresses as linked */
+	size_t match_count;
+	const char **refusals; /* of each match, in a process whose code has that hash; or NULL */
+	uint64_t code_hash;
+	struct smi_arena arena;
+};
+
 struct cli_module {
 	struct selfmon_machine *machine;
 	struct smi_module_offer offer;
 	struct smi_image *image;
 	const char *name;
-	bool copies_stacks;
+	struct cli_file *file;
 	struct smi_code segments[SMI_MAX_SEGMENTS];
 	SMI_ARRAY(struct cli_function) functions; /* in the order of their addresses */
 	struct smi_arena arena;
@@ -48,6 +70,9 @@ static inline void cli_refuse(struct cli_function *function, const char *reason)
 /* choose.c. Lists the functions that match, and refuses those that cannot be spliced. */
 int cli_module_choose(struct cli_module *module, cli_patterns *patterns);
 
+/* matches.c. Gives the module's file its traits and matches. */
+int cli_module_match(const struct cli_module *module, cli_patterns *patterns);
+
 #define CLI_GLOBS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 bool cli_is_among(const char *name, const char *const *globs);
 
@@ -56,8 +81,12 @@ bool cli_is_among(const char *name, const char *const *globs);
 bool cli_minds_return_address(const char *name);
 bool cli_reads_return_address(struct cli_module *module, uint64_t address);
 
-/* references.c. Refuses the functions whose first instructions are reached by more than calls. */
-void cli_module_check_references(struct cli_module *module);
+/*
+ * references.c. These refuse the functions whose first instructions are reached by more than calls:
+ * from the code, and from the data, which may differ in each process.
+ */
+void cli_module_check_code(struct cli_module *module);
+void cli_module_check_data(struct cli_module *module);
 
 /* stubs.c. Takes the conversation of hook/hook.h from step 2 on. Returns false if it broke. */
 bool cli_module_send(struct cli_module *module, int socket);

@@ -167,21 +167,34 @@ static void check_watched(struct cli_module *module, const struct smi_splice *sp
 				       segment->bytes + (splice->start - segment->address), true });
 }
 
-void cli_module_check_references(struct cli_module *module)
+static bool has_measured(const struct cli_module *module)
 {
-	bool has_measured = false;
+	for (size_t i = 0; i < module->functions.count; i++)
+		if (!module->functions.items[i].refusal && !module->functions.items[i].role)
+			return true;
+	return false;
+}
 
+void cli_module_check_code(struct cli_module *module)
+{
 	check_symbols(module);
 	for (size_t i = 0; i < module->functions.count; i++) {
 		const struct cli_function *function = &module->functions.items[i];
 
 		if (!function->refusal && function->role)
 			check_watched(module, &function->splice);
-		has_measured |= !function->refusal && !function->role;
 	}
-	for (size_t i = 0; has_measured && i < module->offer.segment_count; i++) {
-		check_words(module, &module->segments[i]);
-		if (module->segments[i].executable)
+	for (size_t i = 0; i < module->offer.segment_count; i++) {
+		if (module->segments[i].executable && has_measured(module)) {
+			check_words(module, &module->segments[i]);
 			check_code(module, &module->segments[i]);
+		}
 	}
+}
+
+void cli_module_check_data(struct cli_module *module)
+{
+	for (size_t i = 0; i < module->offer.segment_count; i++)
+		if (!module->segments[i].executable && has_measured(module))
+			check_words(module, &module->segments[i]);
 }

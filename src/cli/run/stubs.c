@@ -37,7 +37,7 @@ static void measure(const struct cli_module *module, struct smi_module_needs *ne
 			LOWEST_ADDRESS + smi_growth(smi_arch_splice_reach, function->splice.start);
 		data += sizeof(struct smi_hooked) + strlen(name_of(function)) + 1;
 	}
-	needs->copies_stacks = module->copies_stacks;
+	needs->copies_stacks = module->file && (module->file->traits & CLI_COPIES_STACKS);
 	needs->code_bytes = smi_round_up(needs->patch_count * SMI_STUB_BYTES, page);
 	needs->data_bytes = smi_round_up(data, page);
 }
