@@ -55,13 +55,14 @@ SELFMON_BENCH_WITH(frail, b, SELFMON_NAME("a<b, c>"))
 		work(100);
 }
 
+/* A step has to outweigh its region, which costs microseconds where it makes system calls. */
 static int run_regions(void)
 {
 	SELFMON_REGION("job");
 
-	for (int i = 0; i < 500; i++) {
+	for (int i = 0; i < 200; i++) {
 		SELFMON_REGION("step");
-		work(5000 * factor());
+		work(100000 * factor());
 	}
 	return 0;
 }
