@@ -36,7 +36,7 @@ struct job {
 	struct smi_run run;
 	char *const *const *commands;
 	struct smi_remote remotes[2];
-	size_t case_counts[2], deciding;
+	size_t deciding;
 	struct contest *contests;
 	size_t contest_count, open_count;
 	unsigned phase, launches;
@@ -71,15 +71,8 @@ static int launch(struct job *job)
 		if (!error)
 			error = smi_remote_spawn(&job->remotes[side], job->commands[side], padding);
 	}
-	for (int side = 0; !error && side < 2; side++) {
-		struct smi_remote *remote = &job->remotes[side];
-
-		error = smi_remote_greet(remote, &job->run, job->phase, -1);
-		if (!error && job->contests && remote->case_count != job->case_counts[side])
-			error = smi_fail(EPROTO, "%s has other benchmarks each time that it starts",
-					 remote->name);
-		job->case_counts[side] = remote->case_count;
-	}
+	for (int side = 0; !error && side < 2; side++)
+		error = smi_remote_greet(&job->remotes[side], &job->run, job->phase, -1);
 	smi_run_pin(&job->run, true);
 	return error;
 }
@@ -295,6 +288,7 @@ static int run_phase(struct job *job, struct selfmon_comparison *comparison, siz
 	job->contests = NULL;
 	job->contest_count = 0;
 	close_remotes(job);
+	job->remotes[0] = job->remotes[1] = (struct smi_remote){ .socket = -1 };
 	return error;
 }
 

@@ -59,7 +59,10 @@ int smi_remote_spawn(struct smi_remote *remote, char *const *command, const char
 	char socket_variable[sizeof(SMI_SERVE_VARIABLE) + 16];
 	int ends[2], inherited, error;
 
-	*remote = (struct smi_remote){ .name = *command, .socket = -1 };
+	*remote = (struct smi_remote){ .name = *command,
+				       .socket = -1,
+				       .cases = remote->cases,
+				       .case_count = remote->case_count };
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return smi_fail(errno, "cannot start %s: %m", *command);
 	remote->socket = ends[0];
@@ -109,16 +112,15 @@ void smi_remote_close(struct smi_remote *remote)
 }
 
 /* Returns the bytes with a zero after them, or NULL. */
-static void *receive_part(struct smi_remote *remote, struct smi_run *run, size_t size)
+static void *receive_part(struct smi_remote *remote, struct smi_arena *arena, size_t size)
 {
-	char *part = size < MAX_TEXT ? selfmon_result_alloc(run->result, size + 1, 1) : NULL;
+	char *part = size < MAX_TEXT ? smi_arena_alloc(arena, size + 1, 1) : NULL;
 
 	return part && smi_session_receive(remote->socket, part, size) ? part : NULL;
 }
 
-static bool receive_case(struct smi_remote *remote, struct smi_run *run)
+static bool receive_case(struct smi_remote *remote, struct smi_arena *arena, struct smi_case *added)
 {
-	struct smi_case *added = SMI_APPEND(&run->scratch, remote->cases, remote->case_count);
 	struct smi_listing listing;
 	void *parts[SMI_LENGTH(listing.sizes)];
 
@@ -126,7 +128,7 @@ static bool receive_case(struct smi_remote *remote, struct smi_run *run)
 	    listing.threads - 1 >= SELFMON_BENCH_MAX_THREADS)
 		return false;
 	for (size_t i = 0; i < SMI_LENGTH(parts); i++)
-		if (!(parts[i] = receive_part(remote, run, listing.sizes[i])))
+		if (!(parts[i] = receive_part(remote, arena, listing.sizes[i])))
 			return false;
 	added->arguments = (struct smi_arguments){ parts[3], listing.sizes[3] / sizeof(int64_t) };
 	added->entry = (struct selfmon_result_benchmark){
@@ -150,10 +152,42 @@ static int fail_to_greet(struct smi_remote *remote)
 		remote->name, remote->ending.text);
 }
 
+static int list_cases(struct smi_remote *remote, struct smi_run *run, uint64_t count)
+{
+	while (remote->case_count < count)
+		if (!receive_case(remote, smi_result_arena(run->result),
+				  SMI_APPEND(&run->scratch, remote->cases, remote->case_count)))
+			return fail_to_greet(remote);
+	return 0;
+}
+
+/* An errand names a case by its place, so each launch has to list them in the same order. */
+static int check_cases(struct smi_remote *remote, uint64_t count)
+{
+	bool same = count == remote->case_count, connected = true;
+	struct smi_arena arena = { 0 };
+	struct smi_case again;
+
+	for (size_t i = 0; same && i < count; i++) {
+		connected = receive_case(remote, &arena, &again);
+		same = connected && !strcmp(again.entry.name, remote->cases[i].entry.name);
+	}
+	smi_arena_free(&arena);
+	if (!connected)
+		return fail_to_greet(remote);
+	return same ? 0
+		    : smi_fail(EPROTO,
+			       "%s has other benchmarks, or another order of them, each time that "
+			       "it "
+			       "starts",
+			       remote->name);
+}
+
 int smi_remote_greet(struct smi_remote *remote, struct smi_run *run, unsigned phase, int dumps)
 {
 	struct smi_greeting greeting = { SMI_PROTOCOL, phase, -1, dumps, run->opts.events, "" };
 	struct smi_welcome welcome;
+	int error;
 
 	if (run->pinned)
 		greeting.home = (int)run->topology.cpus[0]->os_index;
@@ -174,11 +208,10 @@ int smi_remote_greet(struct smi_remote *remote, struct smi_run *run, unsigned ph
 		return smi_fail(EPROTO,
 				"%s can count other events than selfmon; choose with --events",
 				remote->name);
-	while (remote->case_count < welcome.case_count)
-		if (!receive_case(remote, run))
-			return fail_to_greet(remote);
-	remote->is_in_step = true;
-	return 0;
+	error = remote->cases ? check_cases(remote, welcome.case_count)
+			      : list_cases(remote, run, welcome.case_count);
+	remote->is_in_step = !error;
+	return error;
 }
 
 static bool receive_rounds(struct smi_trial *trial, enum smi_round_kind kind, uint64_t count)

@@ -5,11 +5,9 @@
  * environment, and the two then say this:
  *
  *   1. The client sends a struct smi_greeting.
- *   2. The server sends a struct smi_welcome, and a struct smi_listing with its texts for each
- * case.
+ *   2. The server sends a struct smi_welcome, and for each case a struct smi_listing.
  *   3. The client sends a struct smi_errand. The server sends it back with the state brought up to
- *      date, and then the new rounds. This step repeats until the client shuts its side of the
- * socket.
+ *      date, and then the new rounds. This step repeats until the client stops sending.
  *   4. The program goes on to its end. If it comes to run benchmarks again, it sends one byte.
  *
  * Each time that a program runs benchmarks is a phase. A launch serves one, and skips the others.
@@ -70,8 +68,9 @@ struct smi_remote {
  */
 int smi_remote_spawn(struct smi_remote *remote, char *const *command, const char *variable);
 
-/* Waits until it is ready, and lists its cases in memory of the run. The rest is as in the
- * greeting.
+/*
+ * Waits until it is ready, and lists its cases in memory of the run. If an earlier launch has
+ * listed them, they have to be the same. The rest is as in the greeting.
  */
 int smi_remote_greet(struct smi_remote *remote, struct smi_run *run, unsigned phase, int dumps);
 void smi_remote_close(struct smi_remote *remote);

@@ -168,7 +168,6 @@ static const char *explain(struct simulation *simulation)
 static int launch(struct simulation *simulation)
 {
 	struct smi_remote *remote = &simulation->remote;
-	size_t known = simulation->run->case_count;
 	const char *reason;
 	int error;
 
@@ -185,9 +184,6 @@ static int launch(struct simulation *simulation)
 					 simulation->dumps);
 	if (error && (reason = explain(simulation)))
 		return smi_fail(-error, "the program cannot be simulated: %s", reason);
-	if (!error && known && remote->case_count != known)
-		return smi_fail(EPROTO,
-				"the program has other benchmarks each time that it starts");
 	return error;
 }
 

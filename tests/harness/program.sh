@@ -78,6 +78,7 @@ build plain ''
 build slower SLOWER=1
 build failing FAIL=1
 build crashing CRASH=1
+build shuffling SHUFFLE=turn
 builds=(selfmon compare --run --time 20ms)
 expect 1 '^work/1000 +wall-time .* worse' "${builds[@]}" plain slower
 has 'broken failed in ./slower: wrong answer'
@@ -87,6 +88,7 @@ expect 1 'a<b, c> failed: the program died of signal 9' "${builds[@]}" plain cra
 has '^1 regression'
 expect 1 '^work/100 .* worse' env TWICE=1 "${builds[@]}" plain slower -- -f '^work/100$'
 has '^a<b, c> +wall-time'
+expect 2 'another order of them, each time' "${builds[@]}" plain shuffling -f '^work/100$'
 expect 2 'no benchmark can be compared' "${builds[@]}" plain plain -f broken
 expect 2 'in common that the filter matches' "${builds[@]}" plain plain -f nothing
 expect 2 'true exited with status 0 without offering' "${builds[@]}" plain true

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <selfmon/bench.h>
 #include <selfmon/region.h>
@@ -67,8 +69,26 @@ static int run_regions(void)
 	return 0;
 }
 
+static void shuffled(struct selfmon_bench *b)
+{
+	SELFMON_LOOP(b)
+		work(100);
+}
+
+/* Each launch registers these two in the other order, which a directory remembers. */
+static bool register_shuffled(const char *directory)
+{
+	bool swapped = mkdir(directory, 0700) && !rmdir(directory);
+	struct selfmon_bench_family *family;
+
+	return !selfmon_bench_register(&family, swapped ? "y" : "x", shuffled, NULL, NULL) &&
+	       !selfmon_bench_register(&family, swapped ? "x" : "y", shuffled, NULL, NULL);
+}
+
 int main(int argc, char **argv)
 {
+	if (getenv("SHUFFLE") && !register_shuffled(getenv("SHUFFLE")))
+		return 2;
 	/* A first phase, which leaves the slower benchmarks to the second. */
 	if (getenv("TWICE") && selfmon_bench_main(2, (char *[]){ *argv, (char *)"-fa<b", NULL }))
 		return 2;
