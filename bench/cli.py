@@ -80,11 +80,17 @@ def time_small(selfmon: str, library: str) -> None:
                 ("stat -- true", "stat", "true"),
                 ("profile -e cpu-clock:u -- true", "profile", "-e", "cpu-clock:u", "true"),
                 ("profile -e page-faults:k -- true", "profile", "-e", "page-faults:k", "true"),
+                ("stat -p, python3", "stat", "-p", pid, "true"),
+                ("profile -p, python3", "profile", "-p", pid, "true"),
+                ("run -- true", "run", "true"),
+                ("run -f malloc -- true", "run", "-f", "malloc", "true"),
                 ("maps, of python3", "maps", pid),
                 ("resolve, one address in libc", "resolve", pid, hex(address)),
                 ("disasm, at that address", "disasm", pid, hex(address)),
                 ("buildid-list, one file", "buildid-list", library),
                 ("report, 10 regions", "report", regions),
+                ("report --since, 10 regions", "report", regions, "--since", regions),
+                ("report -o x.html, 10 regions", "report", regions, "-o", "x.html"),
                 ("compare, 10 regions", "compare", regions, regions)]:
             show(what, [selfmon, *arguments], 1 if what == "demo" else SMALL_ROUNDS)
 
@@ -98,11 +104,19 @@ def time_large(selfmon: str, library: str) -> None:
             ("profile -g, 1,000 children", "profile", "-g", *CHILDREN),
             ("profile -g, 200 threads of python3", "profile", "-g", *threads),
             ("profile -F 40000, the same", "profile", "-F", "40000", *threads),
+            ("run, 1,000 children", "run", *CHILDREN),
+            ("run -f malloc, 1,000 children", "run", "-f", "malloc", *CHILDREN),
+            ("run -f '*', python3", "run", "-f", "*", sys.executable, "-c", "1"),
+            ("run -f uv_run, node", "run", "-f", "uv_run", "node", "-e", "1"),
             ("report, 10,000 regions", "report", regions),
+            ("report --since, 10,000 regions", "report", regions, "--since", regions),
+            ("report -o x.html, 10,000 regions", "report", regions, "-o", "x.html"),
             ("compare, 10,000 regions", "compare", regions, regions)]:
         show(what, [selfmon, *arguments], LARGE_ROUNDS)
     with process_with(60_000) as (pid, _):
         show("maps, 60,000 mappings", [selfmon, "maps", pid], LARGE_ROUNDS)
+        for command in "stat", "profile":
+            show(f"{command} -p, 60,000 mappings", [selfmon, command, "-p", pid, "true"], LARGE_ROUNDS)
     with process_with(0) as (pid, address):
         offsets = random.Random(1).choices(range(1 << 20), k=1_000_000)
         with open("addresses", "w", encoding="ascii") as file:
