@@ -75,7 +75,8 @@ static void add_pace(struct smi_trial *trial)
 
 /*
  * Time cannot tell a body of one cycle from an empty one, so instructions decide where they are
- * counted.
+ * counted. Slow rounds show a rare cost only if they add more than the loop takes, since a busy
+ * core can double an empty loop.
  */
 static void check_body(struct smi_trial *trial, size_t column, const struct smi_column *sorted)
 {
@@ -85,8 +86,9 @@ static void check_body(struct smi_trial *trial, size_t column, const struct smi_
 		return;
 	if (column == SMI_WALL)
 		trial->entry.optimized_away =
-			!trial->entry.averaged &&
-			low < 0.5 * sorted->loop + 0.05 * (sorted->overhead - sorted->loop);
+			low < 0.5 * sorted->loop + 0.05 * (sorted->overhead - sorted->loop) &&
+			(!trial->entry.averaged ||
+			 smi_mean(sorted->values, sorted->count) < sorted->loop);
 	else if ((int)column == trial->run->layout.instructions)
 		trial->entry.optimized_away = trial->entry.series[column].median < 0.5;
 }

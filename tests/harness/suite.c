@@ -152,6 +152,27 @@ TEST(a_body_that_adds_no_time_to_the_loop_is_flagged)
 
 static unsigned iteration;
 
+/* In every eighth round, the loop takes so many milliseconds more. */
+SELFMON_BENCH_WITH(stalling, b, SELFMON_ARGUMENT(2), SELFMON_ARGUMENT(40))
+{
+	uint64_t ns = (uint64_t)selfmon_bench_argument(b) * 1000000;
+
+	SELFMON_LOOP(b)
+		spend(++iteration % 8 ? 0 : ns);
+}
+
+TEST(slow_rounds_hide_an_empty_body_only_if_they_outweigh_the_loop)
+{
+	const struct selfmon_result_benchmark *done;
+
+	ONLY(stalling);
+	script_clock(1000000);
+	done = run_benchmarks(OPTS(.seconds = 2, TIME_ONLY))->benchmarks;
+	script_clock(0);
+	assert_true(done[0].averaged && done[0].optimized_away);
+	assert_true(done[1].averaged && !done[1].optimized_away);
+}
+
 /* Once in so many iterations it sleeps, works or loses the CPU for as long as all of them take. */
 SELFMON_BENCH_WITH(uneven, b, SELFMON_ARGUMENTS(1000, 's'), SELFMON_ARGUMENTS(1000, 'w'),
 		   SELFMON_ARGUMENTS(10000, 'w'), SELFMON_ARGUMENTS(1000, 'p'))
