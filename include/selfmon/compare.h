@@ -12,36 +12,6 @@ SELFMON_BEGIN_DECLS
 /* Each side of a comparison has at most this many runs. */
 #define SELFMON_COMPARE_MAX_RUNS 64
 
-/* How the new side compares with the old one. */
-enum selfmon_verdict {
-	SELFMON_SAME, /* no difference as large as the threshold was shown */
-	SELFMON_BETTER,
-	SELFMON_WORSE,
-	SELFMON_UNKNOWN, /* a side has no value, or the values do not mean the same */
-	SELFMON_ADDED,
-	SELFMON_REMOVED
-};
-
-/* Returns "same", "better", "worse", "unknown", "added" or "removed". */
-SELFMON_API const char *selfmon_verdict_name(enum selfmon_verdict verdict);
-
-/* One event or derived metric of one benchmark or region. A figure that is missing is NaN. */
-struct selfmon_comparison_row {
-	const char *name;
-	const char *metric;
-	const char *unit;
-	double old_value, new_value;
-	double change;    /* 0.02 is 2% more; infinite if the old value is 0 */
-	double low, high; /* the interval of the change */
-	enum selfmon_verdict verdict;
-	bool decides;       /* a verdict of worse in this row counts as a regression */
-	const char *remark; /* may be NULL */
-	/* What the values are for: "run", "call", "iteration", "item" or "byte". NULL for a ratio.
-	 */
-	const char *per;
-	uint64_t reserved[7];
-};
-
 /* The outcome of a comparison. Only the library allocates one, and may add fields at the end. */
 struct selfmon_comparison {
 	struct selfmon_comparison_row *rows;
@@ -95,7 +65,8 @@ SELFMON_API int selfmon_compare(struct selfmon_comparison **out,
 enum selfmon_comparison_style {
 	SELFMON_COMPARISON_TABLE,
 	SELFMON_COMPARISON_MARKDOWN,
-	SELFMON_COMPARISON_JSON
+	SELFMON_COMPARISON_JSON,
+	SELFMON_COMPARISON_HTML
 };
 
 /* Writes the rows, the notes and a summary, and flushes the stream. */

@@ -16,6 +16,7 @@
 
 #include <selfmon/event.h>
 #include <selfmon/result_bench.h>
+#include <selfmon/result_change.h>
 #include <selfmon/result_profile.h>
 #include <selfmon/result_region.h>
 
@@ -109,6 +110,8 @@ struct selfmon_result {
 	struct selfmon_result_command *commands;
 	size_t command_count;
 	struct selfmon_result_profile *profile;
+	struct selfmon_comparison_row *changes; /* the verdicts, if the run was a comparison */
+	size_t change_count;
 };
 
 /* Makes an empty result. Release it with selfmon_result_free(). */

@@ -20,6 +20,7 @@ enum {
 
 enum {
 	OPTION_MARKDOWN = 256,
+	OPTION_HTML,
 	OPTION_NOISE,
 	OPTION_PER_CALL,
 	OPTION_RUN,
@@ -52,6 +53,8 @@ static const struct argp_option options[] = {
 	{ "per-call", OPTION_PER_CALL, NULL, 0,
 	  "Judge regions by their means, for runs that are bounded by time", 0 },
 	{ "markdown", OPTION_MARKDOWN, NULL, 0, "Print Markdown, for a pull request", 0 },
+	{ "html", OPTION_HTML, NULL, 0, "Print a page that draws each change with its interval",
+	  0 },
 	{ NULL, 0, NULL, 0, "Two builds of a benchmark program:", 1 },
 	{ "run", OPTION_RUN, NULL, 0, "Run OLD and NEW in paired rounds", 0 },
 	{ "filter", 'f', "REGEX", 0, "Take the benchmarks in whose names this is found", 0 },
@@ -93,6 +96,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		return 0;
 	case OPTION_MARKDOWN:
 		request->style = SELFMON_COMPARISON_MARKDOWN;
+		return 0;
+	case OPTION_HTML:
+		request->style = SELFMON_COMPARISON_HTML;
 		return 0;
 	case OPTION_PER_CALL:
 		opts->per_call = true;

@@ -14,14 +14,6 @@ struct owner {
 	struct smi_arena arena;
 };
 
-const char *selfmon_verdict_name(enum selfmon_verdict verdict)
-{
-	static const char *const names[] = { "same",    "better", "worse",
-					     "unknown", "added",  "removed" };
-
-	return names[(size_t)verdict < SMI_LENGTH(names) ? verdict : SELFMON_UNKNOWN];
-}
-
 int selfmon_parse_percent(const char *text, double *share)
 {
 	static const struct smi_unit units[] = { { "", 1 }, { "%", 1 }, { NULL, 0 } };

@@ -45,34 +45,16 @@ static void gather(struct smi_pairs *pairing, double threshold)
 	pairing->sides[0].entry.stop = pairing->sides[1].entry.stop = stop;
 }
 
-/* The verdicts go into the result too, with the benchmark that they are about. */
-static void keep_verdict(struct smi_trial *b, const struct selfmon_comparison_row *row)
-{
-	static const char *const names[] = { "change", "change low", "change high" };
-	const double values[] = { row->change, row->low, row->high };
-	struct selfmon_result *result = b->run->result;
-
-	for (size_t i = 0; i < SMI_LENGTH(names); i++)
-		smi_figure_add(result, &b->entry,
-			       selfmon_result_printf(result, "%s %s", row->metric, names[i]),
-			       values[i]);
-	selfmon_result_add_note(result, "%s: %s is %s.", row->name, row->metric,
-				selfmon_verdict_name(row->verdict));
-}
-
 static void report(struct smi_pairs *pairing, struct selfmon_comparison *comparison)
 {
 	struct smi_trial *a = &pairing->sides[0], *b = &pairing->sides[1];
 	const char *name =
 		smi_arena_printf(&pairing->run->scratch, "%s -> %s", a->entry.name, b->entry.name);
 	struct smi_pair_samples columns[SMI_MAX_COLUMNS];
-	size_t first = comparison->row_count;
 
 	for (size_t i = 0; i < pairing->run->layout.column_count; i++)
 		columns[i] = smi_pairing_samples(pairing, i);
 	smi_verdict_add_rows(pairing->run, comparison, name, columns, SMI_WALL);
-	for (size_t i = first; i < comparison->row_count; i++)
-		keep_verdict(b, &comparison->rows[i]);
 	if (!strcmp(a->entry.name, b->entry.name))
 		b->entry.name = selfmon_result_printf(pairing->run->result, "%s#2", a->entry.name);
 	smi_trial_summarize(a);

@@ -308,6 +308,7 @@ int smi_merge_add(struct smi_merge *merge, const struct selfmon_result *from, co
 		add_benchmark(merge, &from->benchmarks[i]);
 	for (size_t i = 0; i < from->command_count; i++)
 		add_command(&merge->sum, &from->commands[i]);
+	smi_result_add_changes(merge->sum.into, from->changes, from->change_count);
 	if (from->profile)
 		error = smi_merge_profile(merge, from->profile);
 	return error ? error : smi_result_check(merge->sum.into);

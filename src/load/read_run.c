@@ -155,5 +155,8 @@ int smi_read_runs(struct smi_reader *reader, const json_t *root)
 	if (!error)
 		error = smi_read_list(reader, root, "commands", &smi_command_schema, read_command,
 				      &result->commands, &result->command_count);
+	if (!error)
+		error = smi_read_list(reader, root, "changes", &smi_change_schema, NULL,
+				      &result->changes, &result->change_count);
 	return error || !profile ? error : read_profile(reader, profile);
 }

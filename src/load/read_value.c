@@ -63,6 +63,16 @@ static bool read_modes(const json_t *value, unsigned *modes)
 	return false;
 }
 
+static bool read_verdict(const json_t *value, enum selfmon_verdict *verdict)
+{
+	const char *text = smi_or_empty(json_string_value(value));
+
+	for (*verdict = SELFMON_SAME; *verdict <= SELFMON_REMOVED; ++*verdict)
+		if (!strcmp(text, selfmon_verdict_name(*verdict)))
+			return true;
+	return false;
+}
+
 /* Returns NULL, or what the value should have been. */
 static const char *read_field(struct smi_reader *reader, enum smi_field_type type,
 			      const json_t *value, void *member)
@@ -99,6 +109,7 @@ static const char *read_field(struct smi_reader *reader, enum smi_field_type typ
 	case SMI_FIELD_ADDRESS:
 		return smi_read_count(value, member) ? NULL : count;
 	case SMI_FIELD_REAL:
+	case SMI_FIELD_DERIVED:
 		return smi_read_real(value, member) ? NULL : "a number";
 	case SMI_FIELD_COST:
 		good = smi_read_real(value, member);
@@ -107,6 +118,8 @@ static const char *read_field(struct smi_reader *reader, enum smi_field_type typ
 		return read_status(value, member) ? NULL : "a status, such as \"exact\"";
 	case SMI_FIELD_MODES:
 		return read_modes(value, member) ? NULL : "user, kernel, user+kernel or none";
+	case SMI_FIELD_VERDICT:
+		return read_verdict(value, member) ? NULL : "a verdict, such as \"same\"";
 	}
 	return NULL;
 }

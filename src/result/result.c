@@ -197,3 +197,11 @@ int selfmon_result_add_self(struct selfmon_result *result, uint64_t elapsed_ns)
 	process->elapsed_ns = elapsed_ns;
 	return smi_result_check(result);
 }
+
+const char *selfmon_verdict_name(enum selfmon_verdict verdict)
+{
+	static const char *const names[] = { "same",    "better", "worse",
+					     "unknown", "added",  "removed" };
+
+	return names[(size_t)verdict < SMI_LENGTH(names) ? verdict : SELFMON_UNKNOWN];
+}

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* A key is the name of its member. Saved files depend on them, so none may be renamed. */
+/* A key is mostly its member's name. Saved files depend on them, so none may be renamed. */
 #include "result/schema.h"
 
 #include <string.h>
 
 /* clang-format off */
-#define FIELD(record, member, type, presence) \
-	{ #member, SMI_FIELD_##type, SMI_##presence, offsetof(struct selfmon_##record, member) }
+#define KEYED(key, record, member, type, presence) \
+	{ key, SMI_FIELD_##type, SMI_##presence, offsetof(struct selfmon_##record, member) }
+#define FIELD(record, member, type, presence) KEYED(#member, record, member, type, presence)
 #define SCHEMA(name, record, ...) \
 	static const struct smi_field name##_fields[] = { __VA_ARGS__, { 0 } }; \
 	const struct smi_schema smi_##name##_schema = { sizeof(struct selfmon_##record), name##_fields }
@@ -176,6 +177,20 @@ SCHEMA(instruction, result_instruction,
 	FIELD(result_instruction, source, TEXT, OMIT_ZERO),
 	FIELD(result_instruction, samples, COUNT, ALWAYS),
 	FIELD(result_instruction, weight, COUNT, ALWAYS));
+
+SCHEMA(change, comparison_row,
+	FIELD(comparison_row, name, TEXT, REQUIRED),
+	FIELD(comparison_row, metric, TEXT, REQUIRED),
+	FIELD(comparison_row, unit, TEXT, ALWAYS),
+	FIELD(comparison_row, per, TEXT, OMIT_ZERO),
+	KEYED("old", comparison_row, old_value, DERIVED, REQUIRED),
+	KEYED("new", comparison_row, new_value, DERIVED, REQUIRED),
+	FIELD(comparison_row, change, DERIVED, REQUIRED),
+	FIELD(comparison_row, low, DERIVED, REQUIRED),
+	FIELD(comparison_row, high, DERIVED, REQUIRED),
+	FIELD(comparison_row, verdict, VERDICT, REQUIRED),
+	FIELD(comparison_row, decides, BOOL, ALWAYS),
+	FIELD(comparison_row, remark, TEXT, OMIT_ZERO));
 /* clang-format on */
 
 void smi_schema_copy(struct selfmon_result *result, const struct smi_schema *schema, void *to,
@@ -188,5 +203,16 @@ void smi_schema_copy(struct selfmon_result *result, const struct smi_schema *sch
 		if (field->type == SMI_FIELD_TEXT)
 			*(const char **)member =
 				selfmon_result_copy(result, *(const char **)member);
+	}
+}
+
+void smi_result_add_changes(struct selfmon_result *result,
+			    const struct selfmon_comparison_row *rows, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		void *row = SELFMON_RESULT_APPEND(result, result->changes, result->change_count);
+
+		if (row)
+			smi_schema_copy(result, &smi_change_schema, row, &rows[i]);
 	}
 }

@@ -15,9 +15,11 @@ enum smi_field_type {
 	SMI_FIELD_COUNT,   /* uint64_t; above 2^63 - 1 a string of digits */
 	SMI_FIELD_ADDRESS, /* uint64_t as "0x..." */
 	SMI_FIELD_REAL,
-	SMI_FIELD_COST, /* a double that is a part of a count, and is stored whole like one */
+	SMI_FIELD_COST,    /* a double that is a part of a count, and is stored whole like one */
+	SMI_FIELD_DERIVED, /* a double that was worked out, and keeps six digits */
 	SMI_FIELD_STATUS,
-	SMI_FIELD_MODES
+	SMI_FIELD_MODES,
+	SMI_FIELD_VERDICT
 };
 
 enum smi_field_presence {
@@ -42,7 +44,8 @@ extern const struct smi_schema smi_event_schema, smi_fact_schema, smi_tally_sche
 	smi_process_schema, smi_part_schema, smi_thread_schema, smi_region_schema,
 	smi_measure_schema, smi_call_schema, smi_benchmark_schema, smi_series_schema,
 	smi_figure_schema, smi_command_schema, smi_count_schema, smi_profile_schema,
-	smi_entry_schema, smi_frame_schema, smi_stack_schema, smi_instruction_schema;
+	smi_entry_schema, smi_frame_schema, smi_stack_schema, smi_instruction_schema,
+	smi_change_schema;
 
 /* A row of "benchmarks" with this key only repeats another, in Google Benchmark's terms. */
 #define SMI_DERIVED_KEY "derived"
@@ -50,5 +53,9 @@ extern const struct smi_schema smi_event_schema, smi_fact_schema, smi_tally_sche
 /* Copies a struct and its strings into a result. Its arrays still belong to the source. */
 void smi_schema_copy(struct selfmon_result *result, const struct smi_schema *schema, void *to,
 		     const void *from);
+
+/* Adds copies of the rows of a comparison to a result. */
+SMI_SHARED void smi_result_add_changes(struct selfmon_result *result,
+				       const struct selfmon_comparison_row *rows, size_t count);
 
 #endif

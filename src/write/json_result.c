@@ -24,6 +24,12 @@ static void write_field(struct smi_writer *writer, const struct smi_field *field
 	case SMI_FIELD_MODES:
 		text = selfmon_modes_name(*(const unsigned *)member);
 		break;
+	case SMI_FIELD_VERDICT:
+		text = selfmon_verdict_name(*(const enum selfmon_verdict *)member);
+		break;
+	case SMI_FIELD_DERIVED:
+		smi_json_derived(writer, key, *(const double *)member);
+		return;
 	case SMI_FIELD_BOOL:
 		if (always || *(const bool *)member)
 			smi_json_bool(writer, key, *(const bool *)member);
@@ -174,6 +180,8 @@ void smi_write_json(struct smi_writer *writer)
 	smi_json_regions(writer);
 	if (result->benchmark_count)
 		smi_json_benchmarks(writer);
+	smi_json_records(writer, "changes", &smi_change_schema, result->changes,
+			 result->change_count);
 	if (result->command_count)
 		smi_json_commands(writer);
 	if (result->profile)

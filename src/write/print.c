@@ -2,9 +2,10 @@
 /* The frame of the terminal report: its heading, its cells, and the notes below it. */
 #include "write/print.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+
+#include "write/changes.h"
 
 static const struct {
 	const char *sign, *meaning;
@@ -128,10 +129,12 @@ void smi_print_heading(struct smi_printer *printer)
 	char threads[48] = "";
 
 	if (thread_count > 1 && thread_count > result->process_count)
-		snprintf(threads, sizeof(threads), ", %" PRIu64 " threads", thread_count);
+		snprintf(threads, sizeof(threads), ", %.32s threads",
+			 smi_grouped(thread_count).text);
 	if (result->process_count > 1)
-		smi_print_text(printer, "selfmon: %zu processes on %zu host%s%s",
-			       result->process_count, hosts, hosts == 1 ? "" : "s", threads);
+		smi_print_text(printer, "selfmon: %s processes on %s host%s%s",
+			       smi_grouped(result->process_count).text, smi_grouped(hosts).text,
+			       hosts == 1 ? "" : "s", threads);
 	else if (result->process_count && (result->tree.count || result->benchmark_count))
 		smi_print_text(
 			printer, "selfmon: %s (%s), %s%s", smi_or_empty(result->processes->command),
@@ -265,11 +268,17 @@ void smi_write_table(struct smi_writer *writer)
 		smi_print_regions(&printer);
 	if (result->benchmark_count)
 		smi_print_benchmarks(&printer);
+	if (result->change_count) {
+		smi_print_text(&printer, "\nComparison");
+		smi_table_changes(&printer.table, result->changes, result->change_count,
+				  SMI_ALL_ROWS, SIZE_MAX);
+		smi_print_end(&printer);
+	}
 	smi_print_commands(&printer);
 	if (result->profile)
 		smi_print_profile(&printer);
 	if (!result->tree.count && !result->benchmark_count && !result->command_count &&
-	    !result->profile)
+	    !result->profile && !result->change_count)
 		smi_print_text(&printer, "Nothing was measured.");
 	print_notes(&printer);
 }

@@ -5,7 +5,9 @@
 #include <math.h>
 
 enum {
-	REGION_ROWS = 40
+	REGION_ROWS = 40,
+	SPLIT_ROWS = 60, /* in all parts together, of a table that is too wide for one */
+	MOST_PARTS = 4   /* more parts than these cost no further rows */
 };
 
 static void print_calls(struct smi_printer *printer, const struct selfmon_result_region *region)
@@ -76,10 +78,9 @@ static void print_overview_row(const struct smi_view *view, size_t row, double a
 	}
 }
 
-static void print_overview(const struct smi_view *view)
+static void fill_overview(const struct smi_view *view, double all_time)
 {
 	struct smi_printer *printer = view->printer;
-	double all_time = 0, shown_time = 0;
 
 	smi_print_begin(printer, "Region", "Calls", "Measured", "Unfinished", "Running",
 			"Abandoned", "Items", "Time", "Margin", "Self", "Self %", "Mean", "p99",
@@ -88,12 +89,32 @@ static void print_overview(const struct smi_view *view)
 		if ((int)i != view->wall)
 			smi_table_column(&printer->table, printer->result->events[i].name, 0);
 	smi_print_metric_columns(printer);
+	for (size_t i = 0; i < view->row_count; i++)
+		print_overview_row(view, i, all_time);
+}
+
+static size_t rows_of_part(size_t parts)
+{
+	return SPLIT_ROWS / smi_least(parts, MOST_PARTS);
+}
+
+static void print_overview(struct smi_view *view)
+{
+	struct smi_printer *printer = view->printer;
+	double all_time = 0, shown_time = 0;
+	size_t parts;
+
 	for (size_t i = 0; i < view->tree->count; i++)
 		all_time += smi_view_self_time(view, &view->tree->regions[i]);
-	for (size_t i = 0; i < view->row_count; i++) {
-		print_overview_row(view, i, all_time);
-		shown_time += smi_view_self_time(view, smi_view_region(view, i));
+	fill_overview(view, all_time);
+	parts = smi_table_count_parts(&printer->table, printer->writer->opts.width);
+	if (parts > 1 && view->row_count > smi_print_rows(printer, rows_of_part(parts))) {
+		smi_table_drop(&printer->table, printer->writer->out);
+		smi_view_shorten(view, smi_print_rows(printer, rows_of_part(parts)));
+		fill_overview(view, all_time);
 	}
+	for (size_t i = 0; i < view->row_count; i++)
+		shown_time += smi_view_self_time(view, smi_view_region(view, i));
 	smi_print_end(printer);
 	if (view->row_count < view->tree->count)
 		smi_print_text(printer, "... and %s more, with %s of the self time",

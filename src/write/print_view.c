@@ -6,13 +6,17 @@
 #include "write/print_region.h"
 
 enum {
-	MAX_INDENT = 12
+	MAX_INDENT = 12,
+	WIDE = 120,        /* columns */
+	NARROW_DOUBLED = 3 /* in fewer columns, only so many levels are indented by two */
 };
 
 void smi_view_name(const struct smi_view *view, size_t row)
 {
 	const struct selfmon_result_region *region = smi_view_region(view, row);
 	size_t depth = view->rows[row].depth;
+	size_t levels = smi_least(depth, MAX_INDENT);
+	size_t doubled = view->printer->writer->opts.width < WIDE ? NARROW_DOUBLED : MAX_INDENT;
 	char level[32] = "";
 
 	if (depth > MAX_INDENT)
@@ -22,7 +26,7 @@ void smi_view_name(const struct smi_view *view, size_t row)
 	if (region->unfinished_calls)
 		smi_print_mark(view->printer, SMI_MARK_UNFINISHED);
 	smi_table_cell(&view->printer->table, "%*s%s%s%s%s",
-		       2 * (int)(depth > MAX_INDENT ? MAX_INDENT : depth), "", level,
+		       (int)(levels + smi_least(levels, doubled)), "", level,
 		       region->inflated ? "! " : "", region->unfinished_calls ? "> " : "",
 		       smi_or_empty(region->name));
 }
@@ -110,7 +114,7 @@ void smi_view_shorten(struct smi_view *view, size_t rows)
 	if (count <= rows)
 		return;
 	ranks = smi_arena_alloc(arena, count, sizeof(*ranks));
-	kept = smi_arena_alloc(arena, count, sizeof(*kept));
+	kept = smi_arena_alloc(arena, view->tree->count, sizeof(*kept));
 	if (!ranks || !kept)
 		return;
 	for (size_t i = 0; i < count; i++)

@@ -16,7 +16,7 @@ enum {
 
 struct smi_table_column {
 	unsigned flags;
-	size_t width;
+	size_t whole, width; /* of its widest cell, and as it is printed */
 	bool used, shown;
 };
 
@@ -72,8 +72,8 @@ static void measure(struct smi_table *table)
 		size_t width;
 
 		smi_text_fit(table->cells[i], SIZE_MAX, &width);
-		if (width > column->width)
-			column->width = width < MAX_WIDTH ? width : MAX_WIDTH;
+		if (width > column->whole)
+			column->whole = column->width = width < MAX_WIDTH ? width : MAX_WIDTH;
 		if (width && i >= table->column_count)
 			column->used = column->shown = true;
 	}
@@ -89,9 +89,11 @@ static size_t shown_width(const struct smi_table *table)
 	return width;
 }
 
-/* Narrows the widest column that may shrink, again and again. */
+/* Starts from the whole cells, and narrows the widest column that may shrink, again and again. */
 static void shrink(struct smi_table *table, size_t width, size_t least)
 {
+	for (size_t i = 0; i < table->column_count; i++)
+		table->columns[i].width = table->columns[i].whole;
 	for (size_t total = shown_width(table); total > width; total--) {
 		struct smi_table_column *widest = NULL;
 
@@ -113,6 +115,10 @@ static size_t choose_part(struct smi_table *table, size_t first, size_t width)
 {
 	bool any = false;
 
+	width = width < SMI_MIN_WIDTH ? SMI_MIN_WIDTH : width;
+	for (size_t i = 0; i < table->column_count; i++)
+		table->columns[i].shown = table->columns[i].used;
+	shrink(table, width, width / 3 > MIN_SHRUNK ? width / 3 : MIN_SHRUNK);
 	for (size_t i = 0; i < table->column_count; i++)
 		table->columns[i].shown =
 			table->columns[i].used && (table->columns[i].flags & SMI_COLUMN_KEY);
@@ -135,16 +141,33 @@ static size_t choose_part(struct smi_table *table, size_t first, size_t width)
 	return first;
 }
 
+/* Returns the longest end of a text that fits in so many columns, and stores its width. */
+static const char *end_of(const char *text, size_t columns, size_t *width)
+{
+	size_t whole, skipped = 0, bytes = 0;
+
+	smi_text_fit(text, SIZE_MAX, &whole);
+	for (size_t skip = whole - columns; whole - skipped > columns; skip++)
+		bytes = smi_text_fit(text, skip, &skipped);
+	*width = whole - skipped;
+	return text + bytes;
+}
+
 /* Spaces are counted in *owed and written only when text follows, so that no line ends in them. */
 static void print_cell(const struct smi_table_column *column, const char *text, size_t *owed,
 		       struct smi_text *out)
 {
 	size_t width, bytes = smi_text_fit(text, column->width, &width), spare;
 	bool cut = text[bytes];
+	const char *end = "";
 
 	if (cut) {
-		bytes = smi_text_fit(text, column->width - 2, &width);
-		width += 2;
+		size_t kept = 0;
+
+		if (column->flags & SMI_COLUMN_PATH)
+			end = end_of(text, 2 * (column->width - 2) / 3, &kept);
+		bytes = smi_text_fit(text, column->width - 2 - kept, &width);
+		width += 2 + kept;
 	}
 	spare = column->width - width;
 	if (!(column->flags & SMI_COLUMN_LEFT))
@@ -154,6 +177,7 @@ static void print_cell(const struct smi_table_column *column, const char *text, 
 			smi_put_char(out, ' ');
 		smi_put_bytes(out, text, bytes);
 		smi_put(out, cut ? ".." : "");
+		smi_put(out, end);
 	}
 	*owed += GAP + (column->flags & SMI_COLUMN_LEFT ? spare : 0);
 }
@@ -186,7 +210,7 @@ static bool prepare(struct smi_table *table)
 	return true;
 }
 
-static void finish(struct smi_table *table, struct smi_text *out)
+void smi_table_drop(struct smi_table *table, struct smi_text *out)
 {
 	out->arena->failed |= table->arena.failed;
 	smi_arena_free(&table->arena);
@@ -195,9 +219,6 @@ static void finish(struct smi_table *table, struct smi_text *out)
 
 static void print_parts(struct smi_table *table, struct smi_text *out, unsigned width)
 {
-	if (width < SMI_MIN_WIDTH)
-		width = SMI_MIN_WIDTH;
-	shrink(table, width, width / 3 > MIN_SHRUNK ? width / 3 : MIN_SHRUNK);
 	for (size_t first = 0; first < table->column_count;) {
 		if (first)
 			smi_put_char(out, '\n');
@@ -210,7 +231,18 @@ void smi_table_print(struct smi_table *table, struct smi_text *out, unsigned wid
 {
 	if (prepare(table))
 		print_parts(table, out, width);
-	finish(table, out);
+	smi_table_drop(table, out);
+}
+
+size_t smi_table_count_parts(struct smi_table *table, unsigned width)
+{
+	size_t parts = 0;
+
+	if (!prepare(table))
+		return 0;
+	for (size_t first = 0; first < table->column_count; parts++)
+		first = choose_part(table, first, width);
+	return parts;
 }
 
 static void write_subject(struct smi_writer *writer)
@@ -253,7 +285,7 @@ void smi_table_print_markdown(struct smi_table *table, struct smi_text *out)
 		if (!i)
 			print_markdown_row(table, NULL, out);
 	}
-	finish(table, out);
+	smi_table_drop(table, out);
 }
 
 void smi_put_paragraph(struct smi_text *out, const char *text, unsigned width)

@@ -13,7 +13,8 @@ enum smi_column_flag {
 	SMI_COLUMN_LEFT = 1,    /* text; otherwise aligned to the right */
 	SMI_COLUMN_SHRINKS = 2, /* its cells may be cut short to fit */
 	SMI_COLUMN_KEY = 4,     /* repeated in each part of a table that is too wide for one */
-	SMI_COLUMN_JOINED = 8   /* stays in the same part as the column before it */
+	SMI_COLUMN_JOINED = 8,  /* stays in the same part as the column before it */
+	SMI_COLUMN_PATH = 16    /* a cell that is cut loses its middle, and not its end */
 };
 
 #define SMI_NAME_COLUMN (SMI_COLUMN_LEFT | SMI_COLUMN_SHRINKS | SMI_COLUMN_KEY)
@@ -37,6 +38,12 @@ SMI_SHARED SMI_PRINTF(2) void smi_table_cell(struct smi_table *table, const char
 /* Prints the table within so many columns. A failure is remembered in the arena of out. */
 void smi_table_print(struct smi_table *table, struct smi_text *out, unsigned width);
 
+/* Returns into how many parts, one below the other, printing would split it. */
+size_t smi_table_count_parts(struct smi_table *table, unsigned width);
+
+/* Releases it as printing does. */
+void smi_table_drop(struct smi_table *table, struct smi_text *out);
+
 /* Prints it as Markdown, in which every cell stays text. */
 void smi_table_print_markdown(struct smi_table *table, struct smi_text *out);
 
@@ -54,6 +61,9 @@ SMI_SHARED unsigned smi_terminal_width(int fd);
  * none, "12.3%" for "%", and "-" for NaN.
  */
 SMI_SHARED struct smi_phrase smi_human(double value, const char *unit);
+
+/* Returns "+2.03%" for 0.0203, "+inf" for a change from 0, and nothing for NaN. */
+struct smi_phrase smi_human_change(double change);
 
 /* Returns a number in groups of digits, as in "1,234,567". */
 struct smi_phrase smi_grouped(uint64_t number);

@@ -3,7 +3,8 @@
 #ifndef SMI_WRITE_H
 #define SMI_WRITE_H
 
-#include "write/json.h"
+#include "write/changes.h"
+#include "write/json_result.h"
 #include "write/outputs.h"
 #include "write/table.h"
 #include "write/top.h"

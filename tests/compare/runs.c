@@ -449,7 +449,7 @@ TEST(results_without_facts_still_know_their_machine)
 
 static const char *written(enum selfmon_comparison_style style)
 {
-	static char text[4096];
+	static char text[1 << 17];
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
 	assert_ok(selfmon_comparison_write(comparison, out, style));
@@ -463,10 +463,31 @@ TEST(the_summary_claims_only_what_the_runs_could_show)
 	assert_ok(try_compare(NULL));
 	assert_contains(written(SELFMON_COMPARISON_TABLE),
 			"No regression was found. It would have taken a change of +5.20% to show.");
-	assert_contains(written(SELFMON_COMPARISON_MARKDOWN), "<summary>1 unchanged</summary>");
+	assert_contains(written(SELFMON_COMPARISON_MARKDOWN),
+			"<summary>2 unchanged rows</summary>");
 	runs[1]->benchmarks->series[INSTRUCTIONS] = runs[0]->benchmarks->series[INSTRUCTIONS];
 	assert_ok(try_compare(COMPARE_OPTS(.metric = "instructions")));
 	assert_contains(written(SELFMON_COMPARISON_TABLE), "No regression of 1% or more.\n");
+}
+
+TEST(markdown_folds_only_the_rows_that_did_not_change)
+{
+	const char *text;
+
+	/* The instructions are worse, though only the time decides. */
+	two_runs(100, 100);
+	for (size_t i = 0; i < 300; i++)
+		for (size_t side = 0; side < 2; side++)
+			add(runs[side], selfmon_result_printf(runs[side], "g%zu", i), 100, 100);
+	assert_ok(try_compare(NULL));
+	text = written(SELFMON_COMPARISON_MARKDOWN);
+	assert_contains(text, "| f | instructions |");
+	text = strstr(text, "<details>");
+	assert_non_null(text);
+	assert_null(strstr(text, "worse"));
+	assert_contains(text, "<summary>1,202 unchanged rows</summary>");
+	assert_contains(text, "| f | wall-time |");
+	assert_contains(text, "\n... and 202 more\n");
 }
 
 TEST(names_stay_text_in_every_style)

@@ -127,7 +127,11 @@ TEST(each_event_has_a_verdict_and_the_rounds_are_kept)
 	assert_false(row->decides);
 	assert_string_equal(names_of(result), "tidy faulty");
 	assert_true(result->benchmarks[1].series[1].round_count >= 12);
-	assert_contains(joined(result->notes, result->note_count), "page-faults is worse");
+	assert_int_equal(result->change_count, comparison->row_count);
+	row = &result->changes[row - comparison->rows];
+	assert_string_equal(row->name, "tidy -> faulty");
+	assert_string_equal(row->metric, "page-faults");
+	assert_int_equal(row->verdict, SELFMON_WORSE);
 	selfmon_result_free(result);
 	selfmon_comparison_free(comparison);
 }

@@ -37,7 +37,7 @@ refused 'go with --compare' --threshold 5
 refused 'is not an option' work
 
 expect 1 'wall-time .* worse' subject --compare work/100,work/1000 --json pair.json
-expect 0 'wall-time is worse' selfmon report pair.json
+expect 0 '^work/100 -> work/1000 +wall-time .*% to .*% +worse' selfmon report pair.json
 expect 0 '^\| work/1000 -\\> work/100 \| wall-time .* better' subject --markdown -c 'work/1000, work/100'
 expect 1 '^a<b, c> -> work/1000 .* worse' subject --compare 'a<b, c>,work/1000'
 expect 0 'work/1000 -> work/1000' subject --compare work,work --threshold 20%

@@ -42,7 +42,8 @@ expect 1 '^allocating +instructions .* \+0.00% to \+0.00% +same' selfmon compare
 expect 0 '^hundred +instructions .* same' selfmon compare old.json a-much-longer-name.json
 expect 1 'L1-dcache-load-misses .* worse +counts as a regression' selfmon compare old.json columns.json
 has '^walk +instructions .* same'
-expect 1 '^hundred -> paused +instructions .*\+1.00% .* worse' ./program --simulate --compare hundred,paused
+expect 1 '^hundred -> paused +instructions .*\+1.00% .* worse' ./program --simulate --compare hundred,paused --json pair.json
+expect 0 '^hundred -> paused +instructions .*\+1.00% .* worse' selfmon report pair.json
 if [[ -e $SELFMON_TEST_BUILDDIR/tests/gbench/suite ]]; then
 	expect 0 '^batched/100000 ' "$SELFMON_TEST_BUILDDIR/tests/gbench/suite" --simulate --benchmark_filter='batched|paused|^whole'
 	has '^whole +#[1-9]'

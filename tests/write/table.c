@@ -42,6 +42,31 @@ TEST(table_aligns_then_shrinks_then_splits)
 					 "abcdefghijklmnopqrstuvw..      1      22\n");
 	expect(lay_out(name, 20, false), "Name           First\nabcdefghijk..      1\n\n"
 					 "Name          Second\nabcdefghij..      22\n");
+	/* Each part gives the names all the room that it has left. */
+	expect(lay_out(name, 38, false), "Name                            First\n"
+					 "abcdefghijklmnopqrstuvwxyz0123      1\n\n"
+					 "Name                            Second\n"
+					 "abcdefghijklmnopqrstuvwxyz0123      22\n");
+}
+
+TEST(table_keeps_the_end_of_a_path)
+{
+	struct smi_arena arena = { 0 };
+	struct smi_text out = { .arena = &arena };
+	struct smi_table table = { 0 };
+
+	smi_table_column(&table, "Name", SMI_NAME_COLUMN | SMI_COLUMN_PATH);
+	smi_table_column(&table, "N", 0);
+	for (int i = 0; i < 2; i++) {
+		smi_table_cell(&table, "main/solve/iterate/%s",
+			       i ? "日本語日本語日本" : "relax/left");
+		smi_table_cell(&table, "%d", i);
+	}
+	smi_table_print(&table, &out, 22);
+	assert_string_equal(smi_text_take(&out), "Name                 N\n"
+						 "main/s../relax/left  0\n"
+						 "main/so..日本語日本  1\n");
+	smi_arena_free(&arena);
 }
 
 TEST(table_markdown_keeps_cells_text)
@@ -73,6 +98,10 @@ TEST(table_numbers_have_units)
 		{ 0, "", "0" },
 		{ 999999, "", "1.00 M" },
 		{ 0.00123, "", "0.0012" },
+		{ 0.0000056, "", "0.0000056" },
+		{ 0.0123, "ns", "0.012 ns" },
+		{ 1125, "ns", "1.13 us" },
+		{ 0, "%", "0.00%" },
 		{ 12.34, "%", "12.3%" },
 		{ NAN, "ns", "-" },
 		{ 2.5e9, "B/s", "2.50 GB/s" },

@@ -41,18 +41,38 @@ function refill(node, ...children) {
 	fill(node, {}, children);
 }
 
+/* Numbers are written as human.c writes them, step by step. */
+const fixed = (value, digits) =>
+	((Math.sign(value) * Math.round(Math.abs(value) * 10 ** digits)) / 10 ** digits).toFixed(
+		digits,
+	);
+
+function digitsOf(value, isCount) {
+	const size = Math.abs(value);
+	let digits = size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
+	for (let least = 0.0995; size < least && digits < 12; digits++) least /= 10;
+	const shown = Number(fixed(size, digits));
+	return !shown || (isCount && Number.isInteger(shown)) ? 0 : digits;
+}
+
 function human(value, unit = "") {
 	if (value === null || !Number.isFinite((value = Number(value)))) return "\u2013";
-	if (unit === "%") return value.toFixed(value && Math.abs(value) < 0.995 ? 2 : 1) + "%";
+	if (unit === "%") return fixed(value, Math.abs(value) < 0.995 ? 2 : 1) + "%";
 	const time = unit === "ns";
-	const steps = time ? ["ns", "\u00b5s", "ms", "s"] : ["", "k", "M", "G", "T", "P", "E"];
+	const steps = time ? ["ns", "us", "ms", "s"] : ["", "k", "M", "G", "T", "P", "E"];
 	let step = 0;
 	for (; step + 1 < steps.length && Math.abs(value) >= 999.5; step++) value /= 1000;
-	const size = Math.abs(value);
-	let digits = size >= 99.95 ? value.toFixed(0) : value.toPrecision(size < 0.995 ? 2 : 3);
-	if (size < 0.095 || (!step && !time && Number.isInteger(Number(digits))))
-		digits = Number(digits);
-	return (digits + " " + steps[step] + (time ? "" : unit)).trim();
+	return `${fixed(value, digitsOf(value, !steps[step]))} ${steps[step]}${time ? "" : unit}`.trim();
+}
+
+function humanChange(change) {
+	if (change === null) return "";
+	const text = !Number.isFinite(change)
+		? String(change).replace("Infinity", "inf")
+		: Math.abs(change) >= 1e4
+			? (100 * change).toExponential(1).replace(/\+(?=\d$)/, "+0") + "%"
+			: fixed(100 * change, Math.abs(100 * change) < 9.995 ? 2 : 1) + "%";
+	return text.startsWith("-") ? text : "+" + text;
 }
 
 const grouped = (count) => String(count).replace(/\B(?=(\d{3})+(?!\d))/g, ",");

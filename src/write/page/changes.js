@@ -1,86 +1,107 @@
 /* SPDX-License-Identifier: MIT */
-/* The comparisons of a benchmark program's --compare: each change, with its interval. */
+/* A comparison: each change, with its interval. */
 
-/* The figures are with the new side of a pair, and the old side's name and the verdict in a note. */
-function changesOf(benchmark) {
-	const figures = new Map((benchmark.figures ?? []).map(({ name, value }) => [name, value]));
-	const names = [benchmark.name, benchmark.name.replace(/#2$/, "")];
-	return [...figures.keys()]
-		.filter((key) => key.endsWith(" change"))
-		.map((key) => {
-			const metric = key.slice(0, -" change".length);
-			const note = result.notes?.find((text) =>
-				names.some((name) => text.includes(` -> ${name}: ${metric} is `)),
-			);
-			const [change, low, high] = ["", " low", " high"].map(
-				(end) => figures.get(key + end) ?? NaN,
-			);
-			const pair =
-				note?.slice(0, note.lastIndexOf(`: ${metric} is `)) ??
-				benchmark.name;
-			return {
-				pair,
-				metric,
-				change,
-				low,
-				high,
-				note,
-				verdict: note?.match(/(\w+)\.$/)?.[1],
-			};
-		});
+/* JSON has null for an infinite number, so a change from 0 is told by its values. */
+function restored(row) {
+	if (row.old !== 0 || !(row.new > 0) || !["same", "better", "worse"].includes(row.verdict))
+		return row;
+	return {
+		...row,
+		change: row.change ?? Infinity,
+		low: row.low ?? (row.verdict === "same" ? -Infinity : Infinity),
+		high: row.high ?? Infinity,
+	};
 }
 
-const changes = (result.benchmarks ?? []).flatMap(changesOf);
+const hasChanged = ({ verdict, decides }) =>
+	verdict !== "same" && (decides || verdict !== "unknown");
 
-const signed = (change) => (change > 0 ? "+" : "") + human(100 * change, "%");
+/* Regressions come first, then the other changes that decide, then those that do not. */
+const rankOf = (row) => (!hasChanged(row) ? 3 : !row.decides ? 2 : row.verdict === "worse" ? 0 : 1);
 
-/* All intervals have one scale, with no change at the dashed line. */
-function intervalCell({ change, low, high, verdict }, x) {
+const basisOf = ({ per, metric }) =>
+	["item", "byte"].includes(per) || (per === "call" && !["mean", "p99"].includes(metric))
+		? "/" + per
+		: "";
+
+/* An interval that runs past the scale has no bar at that end. */
+function intervalCell({ change, low, high, verdict }, x, [least, most]) {
 	const kind = ["better", "worse"].includes(verdict) ? verdict : "same";
+	const at = (value) => x(Math.max(least, Math.min(value, most)));
+	const end = (value) => (value >= least && value <= most ? `M${x(value)} 7v10` : "");
 	return cell(
 		svg(
 			"svg",
 			{ class: "interval " + kind, viewBox: "0 0 240 24", "aria-hidden": "true" },
 			line(x(0), 0, x(0), 24, "rule"),
-			high >= low &&
+			low !== null &&
+				high !== null &&
 				svg("path", {
 					class: "curve",
-					d: `M${x(low)} 7v10m0 -5H${x(high)}m0 -5v10`,
+					d: `M${at(low)} 12H${at(high)}${end(low)}${end(high)}`,
 				}),
-			Number.isFinite(change) &&
-				svg("circle", { class: "mark", cx: x(change), cy: 12, r: 3 }),
+			change !== null &&
+				svg("circle", { class: "mark", cx: at(change), cy: 12, r: 3 }),
 		),
 	);
 }
 
+/* One scale serves all rows. It ends at twice the largest change that decides, or at +100%. */
+function rangeOf(rows) {
+	const finite = (values) => values.filter(Number.isFinite);
+	const deciding = rows.filter((row) => row.decides && hasChanged(row));
+	const limit = largest([1, ...finite(deciding.map((row) => 2 * row.change))]);
+	const ends = finite(rows.flatMap(({ change, low, high }) => [change, low, high]));
+	return [
+		Math.max(smallest([-0.01, ...ends]), -1),
+		Math.min(largest([0.01, ...ends]), limit),
+	];
+}
+
 function changeSection() {
-	const ends = changes
-		.flatMap(({ change, low, high }) => [change, low, high])
-		.filter(Number.isFinite);
-	const x = scale(smallest([-0.01, ...ends]), largest([0.01, ...ends]), 6, 234);
+	const rows = result.changes.map(restored).sort((a, b) => rankOf(a) - rankOf(b));
+	const range = rangeOf(rows);
+	const x = scale(...range, 6, 234);
+	const valueColumn = (title, key) => ({
+		title,
+		cell: (row) =>
+			cell(
+				row.metric === "calls" && row[key] !== null
+					? grouped(Math.round(row[key]))
+					: human(row[key], row.unit),
+			),
+	});
 	return el(
 		"section",
 		{ id: "changes" },
 		el("h2", {}, "Comparison"),
-		hint("The change from the first benchmark to the second, with its interval."),
+		hint(
+			"Each change from old to new, with its interval. Regressions come first, and unchanged rows last.",
+		),
 		fixedTable(
 			[
-				textColumn("Benchmarks", (row) => row.pair),
-				textColumn("Metric", (row) => row.metric),
-				numberColumn("Change", (row) => row.change, signed),
+				{
+					...textColumn("Name", (row) => row.name),
+					cell: (row) => endCell(row.name, row.name),
+				},
+				textColumn("Metric", (row) => row.metric + basisOf(row)),
+				valueColumn("Old", "old"),
+				valueColumn("New", "new"),
+				numberColumn("Change", (row) => row.change, humanChange),
 				{
 					title: "Interval",
 					cell: ({ low, high }) =>
 						cell(
-							high >= low
-								? `${signed(low)} to ${signed(high)}`
-								: "\u2013",
+							low !== null &&
+								`${humanChange(low)} to ${humanChange(high)}`,
 						),
 				},
-				{ title: "", cell: (row) => intervalCell(row, x) },
+				{ title: "", cell: (row) => intervalCell(row, x, range) },
 				textColumn("Verdict", (row) => row.verdict),
+				rows.some((row) => row.remark) &&
+					textColumn("Remark", (row) => row.remark, "dim"),
 			],
-			changes,
+			rows,
 			{ sortKey: "change-sort" },
 		),
 	);

@@ -55,7 +55,7 @@ function figureTable(region) {
 function distributions(region) {
 	const shown = eventsInOrder().filter((event) => region.events[event.name].histogram);
 	const varies = (event) => region.events[event.name].min !== region.events[event.name].max;
-	const fixed = shown
+	const constant = shown
 		.filter((event) => !varies(event))
 		.map((event) => `${event.name} ${amount(region.events[event.name].min, event)}`);
 	return (
@@ -73,7 +73,8 @@ function distributions(region) {
 			hint(
 				shown.some(varies) &&
 					"Raw figures. Heights are square roots of the number of calls. ",
-				fixed.length > 0 && `The same in every call: ${fixed.join(", ")}.`,
+				constant.length > 0 &&
+					`The same in every call: ${constant.join(", ")}.`,
 			),
 		]
 	);

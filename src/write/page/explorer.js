@@ -38,11 +38,14 @@ function explorer(source) {
 		go({ ...changes, [AT]: node.id, [FOLDED]: [...folded].join(".") }, run);
 		if (!run) showDetails();
 	}
-	/* The table stays in view as the page scrolls. In a narrow window the details are below it. */
+	/*
+	 * The table stays in view as the page scrolls. In a narrow window the details are below it. The
+	 * page moves no further than it must, as the row that was clicked moves with it.
+	 */
 	function showDetails() {
 		const { top } = detail.getBoundingClientRect();
 		if (top < 0) detail.scrollIntoView();
-		else if (top > innerHeight - 200) grid.scrollIntoView();
+		else scrollBy(0, Math.max(0, top - (2 * innerHeight) / 3));
 	}
 	function jump(node, changes = {}) {
 		focusRows();
@@ -55,10 +58,15 @@ function explorer(source) {
 		if (!folded.delete(node.id)) folded.add(node.id);
 		go({ [FOLDED]: [...folded].join(".") }, "fold");
 	}
+	function zoom(id) {
+		go({ ...pin(), [ZOOM]: id });
+		flames.scrollIntoView({ block: "nearest" });
+	}
 	function onkey(key, row) {
 		const isFolded = foldedIds().has(row.id);
-		if (key === "Enter") go({ ...pin(), [ZOOM]: chosen.id });
-		else if (key === "Escape") go({ ...pin(), [state.has(FIND) ? FIND : ZOOM]: "" });
+		if (key === "Enter") zoom(chosen.id);
+		else if (key === "Escape" && state.has(FIND)) go({ ...pin(), [FIND]: "" });
+		else if (key === "Escape") zoom("");
 		else if (isFlat() || wanted() || !["ArrowLeft", "ArrowRight"].includes(key))
 			return false;
 		else if (row.children.size && isFolded === (key === "ArrowRight")) toggle(row);
@@ -106,7 +114,7 @@ function explorer(source) {
 				? null
 				: pathOf(chosen).find(({ id }) => foldedIds().has(id));
 		grid.choose(folded ?? (flat ? chosen?.group : chosen), reveals);
-		flames.choose(flat ? chosen?.group : chosen, reveals && chosen);
+		flames.choose(flat ? chosen?.group : chosen, reveals && chosen, matches);
 		const shown = JSON.stringify([
 			chosen?.id,
 			flat,
@@ -149,7 +157,10 @@ function explorer(source) {
 	};
 	const grid = table({ label: source.noun + "s", onsort, onpick: pick, onkey });
 	const search = searchBox(`Find a ${source.noun.toLowerCase()}`, FIND, () => {
-		if (chosen) pick(chosen);
+		/* A search and the row that it found are one step in the history. */
+		if (chosen) pick(chosen, FIND);
+		go({});
+		showDetails();
 		focusRows();
 	});
 	watch(source.keys, () => (tree = source.tree()));
@@ -158,14 +169,12 @@ function explorer(source) {
 		matches = (item) =>
 			!!text &&
 			item !== tree.root &&
-			fullNameOf(item).toLowerCase().includes(text);
+			visible(fullNameOf(item)).toLowerCase().includes(text);
 	});
-	watch([...source.keys, FIND, ZOOM], () =>
-		flames.show(tree.root, tree.byId.get(state.get(ZOOM)), matches),
-	);
+	watch([...source.keys, ZOOM], () => flames.show(tree.root, tree.byId.get(state.get(ZOOM))));
 	watch([...source.keys, FIND, VIEW, SORT, FOLDED], drawRows);
-	watch([...source.keys, FIND, VIEW, AT], () => choose(true));
-	watch([SORT, ZOOM, FOLDED], () => choose(false));
+	watch([...source.keys, FIND, VIEW, SORT, AT], () => choose(true));
+	watch([ZOOM, FOLDED], () => choose(false));
 	return [
 		el(
 			"div",

@@ -2,6 +2,7 @@
 /* The flame graph of a weighed tree. Callers are on top. */
 
 const BOX = 20; /* pixels, as in the style */
+const ALL_BOXES = 500; /* up to which all are drawn; of more, only the levels near the view */
 
 function hueOf({ group }) {
 	const isUsers = !group?.mode || group.mode === "user";
@@ -29,25 +30,24 @@ function layOut(zoomed) {
 }
 
 /*
- * Returns an element with the methods show(root, zoomed, matches) and choose(item). The table has
- * the same nodes and works from the keyboard, so the boxes are no tab stops.
+ * Returns an element with the methods show(root, zoomed) and choose(item, place, matches), which
+ * must follow it. The table has the same nodes and works from the keyboard, so the boxes are no tab
+ * stops.
  */
 function flameGraph(format, onpick) {
 	const graph = el("div", { class: "flame" });
-	const frame = el("div", { class: "scroll flames" }, graph);
+	const frame = el("div", { class: "scroll flames", onscroll: () => draw() }, graph);
 	const readout = el("div", { class: "readout dim" });
-	let boxes = [];
+	let [boxes, root, matches, chosen] = [[]];
 
-	function button({ node, left, width, above }, root, matches) {
+	function button({ node, left, width, above }) {
 		const text =
 			`${human((100 * node.weight) / root.weight, "%")}, ${format(node.weight)}: ${fullNameOf(node)}` +
 			(node.group?.module ? ` in ${baseName(node.group.module)}` : "");
 		return el(
 			"button",
 			{
-				class: matches(node)
-					? "found"
-					: (above || node === root) && "above",
+				class: (above || node === root) && "above",
 				style: `left:${left}%;width:${width}%;top:${BOX * (node.depth + 1)}px;--hue:${hueOf(node)}`,
 				tabindex: -1,
 				title: text,
@@ -57,16 +57,35 @@ function flameGraph(format, onpick) {
 			width > 1.5 && node.name,
 		);
 	}
+	function mark({ node, button }) {
+		button?.classList.toggle(
+			"chosen",
+			!!chosen && (node === chosen || node.group === chosen),
+		);
+		button?.classList.toggle("found", matches(node));
+	}
+	function draw() {
+		const reach = boxes.length > ALL_BOXES ? 4 * BOX : Infinity;
+		const [top, bottom] = [
+			frame.scrollTop - reach,
+			frame.scrollTop + frame.clientHeight + reach,
+		];
+		for (const box of boxes) {
+			const y = BOX * (box.node.depth + 1);
+			if (box.button || y < top || y > bottom) continue;
+			graph.append((box.button = button(box)));
+			mark(box);
+		}
+	}
+	new ResizeObserver(draw).observe(frame);
 	return Object.assign(el("div", {}, frame, readout), {
-		show(root, zoomed, matches) {
+		show(newRoot, zoomed) {
+			root = newRoot;
 			boxes = root.weight > 0 ? layOut(zoomed?.weight > 0 ? zoomed : root) : [];
 			graph.style.height =
 				BOX * (2 + largest([-2, ...boxes.map((box) => box.node.depth)])) +
 				"px";
-			refill(
-				graph,
-				boxes.map((box) => (box.button = button(box, root, matches))),
-			);
+			refill(graph);
 			refill(
 				readout,
 				boxes.length
@@ -74,20 +93,18 @@ function flameGraph(format, onpick) {
 					: "There is no graph, as nothing was counted.",
 			);
 		},
-		choose(item, place) {
-			for (const { node, button } of boxes) {
-				button.classList.toggle(
-					"chosen",
-					!!item && (node === item || node.group === item),
-				);
-				if (node !== place) continue;
+		choose(item, place, newMatches) {
+			[chosen, matches] = [item, newMatches];
+			if (boxes.some(({ node }) => node === place)) {
 				const [top, room] = [
-					BOX * (node.depth + 1),
+					BOX * (place.depth + 1),
 					frame.clientHeight - BOX,
 				];
 				if (top < frame.scrollTop || top > frame.scrollTop + room)
 					frame.scrollTop = top - room / 2;
 			}
+			boxes.forEach(mark);
+			draw();
 		},
 	});
 }

@@ -4,7 +4,7 @@
 /* One bar for each of bars, a list of { name, short, value, isBlamed }. */
 function imbalancePlot(title, bars, spread, event) {
 	const y = scale(0, spread.max, 112, 8);
-	const step = 250 / bars.length;
+	const step = 180 / bars.length;
 	const most = bars.reduce((a, b) => (b.value > a.value ? b : a));
 	const marked = bars.find((bar) => bar.isBlamed) ?? most;
 	const percent = marked === most ? spread.percent : 100 * (marked.value / spread.mean - 1);
@@ -12,15 +12,15 @@ function imbalancePlot(title, bars, spread, event) {
 	return plot(
 		title,
 		`${marked.name} is ${human(Math.abs(percent), "%")} ${percent < 0 ? "below" : "above"} the mean`,
-		320,
+		240,
 		130,
-		yAxis(y, 60, 310, format),
+		yAxis(y, 54, 234, format),
 		bars.map((bar, i) => [
 			svg(
 				"rect",
 				{
 					class: bar === marked ? "high" : "mark",
-					x: 60 + step * (i + 0.1),
+					x: 54 + step * (i + 0.1),
 					y: y(bar.value),
 					width: Math.max(step * 0.8, bar === marked ? 2 : 0.5),
 					height: Math.max(0, 112 - y(bar.value)),
@@ -28,9 +28,9 @@ function imbalancePlot(title, bars, spread, event) {
 				tip(`${bar.name}: ${format(bar.value)}`),
 			),
 			(bar.short.length * 6.5 < step || bar === marked) &&
-				label(60 + step * (i + 0.5), 125, bar.short),
+				label(54 + step * (i + 0.5), 125, bar.short),
 		]),
-		line(60, y(spread.mean), 310, y(spread.mean), "rule"),
+		line(54, y(spread.mean), 234, y(spread.mean), "rule"),
 	);
 }
 

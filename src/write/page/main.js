@@ -8,7 +8,7 @@ function heading() {
 	const title =
 		baseName(line?.split(" ")[0]) ||
 		(commands.length === 1 && commands[0]) ||
-		"selfmon report";
+		(result.changes ? "selfmon compare" : "selfmon report");
 	const started = smallest(processes.map((process) => process.start_ns || Infinity));
 	document.title = visible(title) + " \u2013 selfmon";
 	return el(
@@ -53,9 +53,7 @@ function heading() {
 			...(result.dropped ?? []).map(
 				({ name, count }) => `Dropped: ${grouped(count)} ${name}`,
 			),
-			...(result.notes ?? []).filter(
-				(note) => !changes.some((row) => row.note === note),
-			),
+			...(result.notes ?? []),
 		]),
 	);
 }
@@ -101,7 +99,7 @@ function aboutSection() {
 
 const sections = [
 	wall && result.regions.length > 0 && regionSection(),
-	changes.length > 0 && changeSection(),
+	result.changes && changeSection(),
 	wall && result.benchmarks && benchmarkSection(),
 	result.commands?.map(commandSection),
 	result.profile && profileSection(result.profile),

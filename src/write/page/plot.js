@@ -108,7 +108,7 @@ function histogramPlot(measure, event) {
 	const [low, high] = [all[0].low, all.at(-1).high];
 	const log = high > 128 && high > 4 * low;
 	const least = log ? Math.max(low, 0.7) : low;
-	const x = scale(least, high, 24, 296, log);
+	const x = scale(least, high, 16, 224, log);
 	const at = (value) => x(Math.max(value, least));
 	const middle = (value) => (at(Number(value)) + at(Number(value) + (value < 64))) / 2;
 	const bars = histogramBars(all, at);
@@ -119,17 +119,17 @@ function histogramPlot(measure, event) {
 	return plot(
 		event.name,
 		`p50 ${format(measure.p50)}, p99 ${format(measure.p99)}`,
-		320,
-		130,
-		xAxis(Object.assign(middle, { ticks: x.ticks }), 16, 110, format),
+		240,
+		110,
+		xAxis(Object.assign(middle, { ticks: x.ticks }), 16, 90, format),
 		bars.map((bar) => {
-			const height = Math.max(2, 92 * Math.sqrt(bar.count / most));
+			const height = Math.max(2, 72 * Math.sqrt(bar.count / most));
 			return svg(
 				"rect",
 				{
 					class: "mark",
 					x: at(bar.low),
-					y: 110 - height,
+					y: 90 - height,
 					width: Math.max(at(bar.high) - at(bar.low), BAR) - 0.5,
 					height,
 				},
@@ -139,7 +139,7 @@ function histogramPlot(measure, event) {
 			);
 		}),
 		["p50", "p99"].map((key) => [
-			line(middle(measure[key]), 13, middle(measure[key]), 110, "rule"),
+			line(middle(measure[key]), 13, middle(measure[key]), 90, "rule"),
 			!(crowded && key === "p99") &&
 				label(middle(measure[key]), 10, key, "middle", "high"),
 		]),

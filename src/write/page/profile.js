@@ -32,6 +32,11 @@ function profileTree(profile) {
 		(own({ ...hottest, ...line }).instructions ??= []).push(line);
 	}
 	weigh(markRecursion(tree), (node) => node.sampled ?? 0);
+	/* An entry is of a symbol, and so holds the code that was inlined there, as in the table. */
+	for (const entry of profile.entries) {
+		const group = own(entry);
+		group.held = (group.held ?? 0) + weightOf(entry);
+	}
 	/* Unresolved samples count in the whole, as they do in the table. */
 	tree.root.weight = Math.max(tree.root.weight, weightOf(profile));
 	return tree;
@@ -174,14 +179,24 @@ function entryTable(entries) {
 
 function profileExplorer(profile) {
 	const tree = profileTree(profile);
+	const hasInlined = [...tree.groups.values()].some(
+		(group) => group.nodes.length && group.held > group.self,
+	);
 	return explorer({
 		prefix: "profile-",
 		noun: "Function",
 		views: ["flat", "tree"],
 		keys: [],
 		tree: () => tree,
-		columns: () => [
+		columns: (flat) => [
 			shareColumn("Self", (item) => shareOf(item.self)),
+			flat &&
+				hasInlined &&
+				numberColumn(
+					"With inlined",
+					(group) => shareOf(group.held),
+					(share) => human(share, "%"),
+				),
 			profile.stacks.length > 0 &&
 				shareColumn("Total", (item) => shareOf(item.total)),
 			numberColumn("Samples", samplesOf),
@@ -194,6 +209,9 @@ function profileExplorer(profile) {
 		totalTitle: () => (profile.stacks.length ? "Total" : "Self"),
 		format: (value) => human(value, profile.weight ? profile.unit : "samples"),
 		details: functionDetails,
+		legend:
+			hasInlined &&
+			"With inlined: a function's own code and all that was inlined into it.",
 	});
 }
 

@@ -39,6 +39,14 @@ function flatRegion(group) {
 		const figures = {
 			net,
 			self_net: add(ended, "self_net"),
+			margin: Math.sqrt(
+				total(
+					outermost(ended).map(
+						(node) =>
+							(node.region.events[name].margin ?? 0) ** 2,
+					),
+				),
+			),
 			in_noise: noise > 0 && net <= noise,
 		};
 		return [

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* How the nodes and groups of a tree are named in a table, and who called them. */
 
-const markedName = ({ region, name }) => [
-	region?.inflated && el("b", { class: "warn" }, "! "),
-	region?.unfinished_calls > 0 && el("b", { class: "warn" }, "> "),
-	name,
-];
+/* A row of the flat view has the marks of all its paths. */
+function markedName(item) {
+	const has = (key) => (item.nodes ?? [item]).some(({ region }) => region?.[key]);
+	return [
+		has("inflated") && el("b", { class: "warn" }, "! "),
+		has("unfinished_calls") && el("b", { class: "warn" }, "> "),
+		item.name,
+	];
+}
 
 const MAX_INDENT = 14;
 
@@ -38,21 +42,13 @@ function treeCell(node, isFolded, onfold) {
 	);
 }
 
-const flatCell = (group) => el("td", { class: "text", title: group.fullName }, group.name);
+const flatCell = (group) => el("td", { class: "text", title: group.fullName }, markedName(group));
 
-/* A long path loses its start, as its end tells the results of a search apart. */
 const pathCell = (node) =>
-	el(
-		"td",
-		{ class: "text path", title: pathText(node) },
-		el(
-			"bdi",
-			{ dir: "ltr" },
-			node.depth > 0 &&
-				el("span", { class: "dim" }, pathText(node.parent), " \u203a "),
-			markedName(node),
-		),
-	);
+	endCell(pathText(node), [
+		node.depth > 0 && el("span", { class: "dim" }, pathText(node.parent), " \u203a "),
+		markedName(node),
+	]);
 
 const callersColumn = unsorted(
 	textColumn(

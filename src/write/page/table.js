@@ -9,6 +9,9 @@ const WHOLE = 300; /* rows up to which all are drawn; of more, only those in vie
 
 const cell = (...children) => el("td", {}, children);
 const textCell = (text, kind = "") => el("td", { class: "text " + kind, title: text }, text);
+/* A long text loses its start here, as the end of a path is what tells it from the others. */
+const endCell = (title, content) =>
+	el("td", { class: "text path", title }, el("bdi", { dir: "ltr" }, content));
 const barCell = (percent) =>
 	el("td", { class: "bar", style: `--share:${percent || 0}%` }, human(percent, "%"));
 
@@ -102,8 +105,11 @@ function table({ label, onsort, onpick, onkey }) {
 		if (onpick) grid.ariaActiveDescendantElement = body.querySelector(".chosen");
 	}
 	function draw(always) {
-		const count = items.length > WHOLE ? Math.ceil(screen.height / ROW) + 60 : WHOLE;
-		const top = 10 * Math.floor(holder.scrollTop / ROW / 10) - 20;
+		const count =
+			items.length > WHOLE
+				? Math.ceil(Math.max(560, screen.height / 2) / ROW) + 30
+				: WHOLE;
+		const top = 10 * Math.floor(holder.scrollTop / ROW / 10) - 10;
 		const start = Math.max(0, Math.min(top, items.length - count));
 		if (start === first && !always) return;
 		first = start;
@@ -125,7 +131,7 @@ function table({ label, onsort, onpick, onkey }) {
 	}
 	function reveal() {
 		const index = items.indexOf(chosen);
-		const [top, room] = [index * ROW, holder.clientHeight - 2 * ROW];
+		const [top, room] = [index * ROW, holder.clientHeight - head.offsetHeight - ROW];
 		const off =
 			top - Math.min(Math.max(top, holder.scrollTop), holder.scrollTop + room);
 		if (index < 0 || !off) return;

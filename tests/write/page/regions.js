@@ -73,6 +73,8 @@ cases.hostile = () => {
 	expectInView(all("#regions .details h2")[0]);
 	type("<img");
 	same(rows().length, 1);
+	type("\\x1b[2j");
+	same(rows().length, 1);
 	type("");
 };
 
@@ -81,13 +83,17 @@ cases.team = () => {
 	same(names(), "> solve,probe,idle,jump");
 	same(
 		figures("probe"),
-		"3,000|0|^9.00 ms \u00b11.2%|^9.00 ms|60.0%|^3.00 \u00b5s \u00b11.2%|+33.3%|30",
+		"3,000|0|^9.00 ms \u00b11.2%|^9.00 ms|60.0%|^3.00 us \u00b11.2%|+33.3%|30",
 	);
 	has(figures("jump"), "0|2|\u2013");
 	same([width("probe"), width("solve")], [60, 80]);
 	has(text(".explanation"), "most of them took page faults");
 	has(text(".details"), "p99.9");
 	same(all("rect", withText(".details figure", "Threads")).length, 3);
+	choose("View", "flat");
+	has(figures("probe"), "3,000|^9.00 ms \u00b11.2%|");
+	has(names(), "> solve");
+	choose("View", "tree");
 	/* The worker's root is the sum's solve/probe. */
 	choose("Thread", "102 worker");
 	has(figures("probe"), "1,000|^4.00 ms");
@@ -137,12 +143,9 @@ cases.large = async () => {
 	same(chosenName(), "task98");
 
 	choose("View", "flat");
-	has(
-		figures("step50"),
-		"9,902|649 \u00b5s|649 \u00b5s|1.1%|65.5 ns|100|task0, task99, task98",
-	);
+	has(figures("step50"), "9,902|649 us|649 us|1.1%|65.5 ns|100|task0, task99, task98");
 	row("step50").click();
-	same(lines(".callers")[0], "task0|50.0 \u00b5s|50.0 \u00b5s|7.7%");
+	same(lines(".callers")[0], "task0|50.0 us|50.0 us|7.7%");
 	choose("View", "tree");
 
 	press("/");
@@ -186,7 +189,26 @@ cases.recursion = () => {
 		"main|1|10.0 ms|1.00 ms|10.0%|10.0 ms|0|",
 		"leaf|1|1.00 ms|1.00 ms|10.0%|1.00 ms|0|walk",
 	]);
-	same(lines(".callers"), ["main|5.00 ms|9.00 ms|100.0%", "walk|3.00 ms|0 ns|0.0%"]);
+	same(lines(".callers"), ["main|5.00 ms|9.00 ms|100.0%", "walk|3.00 ms|0 ns|0.00%"]);
 	all(".callers .link")[0].click();
 	same(chosenName(), "main");
+};
+
+cases.place = async () => {
+	press("/");
+	type("step7");
+	press("Enter");
+	await back();
+	same(all("input")[0].value + location.hash, "");
+
+	sortBy("Region");
+	sortBy("Region");
+	await back();
+	expectInView(all(".rows .chosen td")[0]);
+
+	all(".rows table")[0].focus();
+	scrollTo(0, all(".panes")[0].offsetTop);
+	press("Enter");
+	expectInView(box("step50"));
+	expectInView(all(".rows .chosen td")[0]);
 };

@@ -21,7 +21,8 @@ cases.profile = async () => {
 cases.functions = async () => {
 	const section = "#profile";
 	same(names(section), "hot,warm,inlined,main");
-	same(figures("warm", section), "30.0%|40.0%|30|app|hot, main");
+	/* The table of a terminal gives warm 40%, as it counts by symbol. */
+	same(figures("warm", section), "30.0%|40.0%|40.0%|30|app|hot, main");
 	same(lines(".lines"), ["50.0%|50|a.c:3"]);
 	row("warm", section).click();
 	await null;
@@ -104,11 +105,59 @@ cases.benchmarks = () => {
 	);
 	same(all(".cache", plots[1]).length, 0);
 
-	same(lines("#changes"), ["a/1024 -> b/1024|instructions|+100.0%|+95.0% to +110.0%||worse"]);
+	same(lines("#changes"), [
+		"a/1024 -> b/1024|instructions|10|20|+100.0%|+95.0% to +110.0%||worse|",
+		"a/1024 -> b/1024|page-faults/item|0|1|+inf|+inf to +inf||worse|",
+		"a/1024 -> b/1024|branches|5|5|+0.00%|-50.0% to +90000.0%||same|within the noise",
+	]);
+	/* The scale runs from -50% to +200%, so that one wide interval does not flatten the others. */
+	same(
+		all("#changes circle").map((dot) => Math.round(dot.cx.baseVal.value)),
+		[143, 234, 52],
+	);
 	same(all("#benchmarks tbody tr").length, 8);
 	has(lines("#benchmarks")[0], "a/1024|L1|medians|#10|");
 	has(lines("#benchmarks")[7], "f/rows:8/cols:2||means|#80|7");
 	same(text(".fit"), "f takes 1.50 ns times N, with an error of 2.0%.");
 	sortBy("instructions", "#benchmarks");
 	has(lines("#benchmarks")[0], "b/1048576|");
+};
+
+/* The page holds the terminal's table too, for a browser that runs no scripts. */
+cases.numbers = () => {
+	const printed = all("noscript")[0]
+		.textContent.split("\n")
+		.filter((line) => line.startsWith("row"))
+		.map((line) => line.split(/ {2,}/).join("|"));
+	const drawn = lines("#changes").map((line) => line.replace("||", "|"));
+	same([printed.length, drawn.length], [280, 280]);
+	printed.forEach((line, i) => same(drawn[i], line));
+};
+
+cases.compared = () => {
+	has(text("header"), " of 1% or more.");
+	has(lines("#changes").join(), "main/<b>|wall-time|100 ms|300 ms|+200.0%|");
+	has(lines("#changes")[0], "|worse");
+	has(lines("#changes").join(), "main|calls|4,096|4,096|+0.00%|");
+	same(all("#changes b").length, 0);
+};
+
+/* Each of 40 stacks is 100 frames deep. */
+cases.deep = () => {
+	const [frame] = all(".flames");
+	const drawn = () => all(".flame button");
+	const lowest = () => largest(drawn().map((button) => button.offsetTop));
+	expectInView(all(".flame .chosen")[0]);
+	expect(drawn().length < 1000, "only the levels near the view");
+	frame.scrollTop = 0;
+	frame.dispatchEvent(new Event("scroll"));
+	expectInView(box("all", "#profile"));
+	same(lowest(), 20 * 100);
+	const before = drawn();
+	type("f3_", "#profile");
+	expect(
+		before.every((button) => button.isConnected),
+		"a search to keep the boxes",
+	);
+	same(new Set(all(".flame .found").map((button) => button.style.left)).size, 1);
 };
