@@ -93,11 +93,15 @@ static void write_markdown(struct smi_writer *writer)
 {
 	const struct selfmon_comparison *comparison = writer->subject;
 	struct smi_table table = { 0 };
-	size_t count = comparison->row_count, unchanged;
+	size_t count = comparison->row_count, deciding, others, unchanged;
 
-	unchanged = count -
-		    smi_table_changes(&table, comparison->rows, count, SMI_CHANGED_ROWS, SIZE_MAX);
+	deciding = smi_table_changes(&table, comparison->rows, count, SMI_DECIDING_ROWS, SIZE_MAX);
 	smi_table_print_markdown(&table, writer->out);
+	others = smi_table_changes(&table, comparison->rows, count, SMI_OTHER_ROWS, SIZE_MAX);
+	if (others)
+		smi_put(writer->out, "\nThese changes do not count as regressions:\n\n");
+	smi_table_print_markdown(&table, writer->out);
+	unchanged = count - deciding - others;
 	if (unchanged) {
 		smi_putf(writer->out, "\n<details><summary>%s unchanged row%s</summary>\n\n",
 			 smi_grouped(unchanged).text, unchanged == 1 ? "" : "s");

@@ -47,9 +47,11 @@ static void add_row(struct smi_table *table, const struct selfmon_comparison_row
 	smi_table_cell(table, "%s", smi_or_empty(row->remark));
 }
 
-static bool has_changed(const struct selfmon_comparison_row *row)
+static enum smi_change_rows kind_of(const struct selfmon_comparison_row *row)
 {
-	return row->verdict != SELFMON_SAME && (row->decides || row->verdict != SELFMON_UNKNOWN);
+	if (row->verdict == SELFMON_SAME || (row->verdict == SELFMON_UNKNOWN && !row->decides))
+		return SMI_UNCHANGED_ROWS;
+	return row->decides ? SMI_DECIDING_ROWS : SMI_OTHER_ROWS;
 }
 
 size_t smi_table_changes(struct smi_table *table, const struct selfmon_comparison_row *rows,
@@ -66,7 +68,7 @@ size_t smi_table_changes(struct smi_table *table, const struct selfmon_compariso
 	smi_table_column(table, "Verdict", SMI_COLUMN_LEFT);
 	smi_table_column(table, "Remark", SMI_COLUMN_LEFT | SMI_COLUMN_SHRINKS);
 	for (size_t i = 0; i < count && taken < most; i++) {
-		if (!(kind & (has_changed(&rows[i]) ? SMI_CHANGED_ROWS : SMI_UNCHANGED_ROWS)))
+		if (!(kind & kind_of(&rows[i])))
 			continue;
 		add_row(table, &rows[i], !smi_same_text(rows[i].name, name));
 		name = rows[i].name;

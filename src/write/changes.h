@@ -7,11 +7,11 @@
 
 #include "write/table.h"
 
-/* A row counts as changed unless it is the same, or is unknown and decides nothing. */
 enum smi_change_rows {
-	SMI_UNCHANGED_ROWS = 1,
-	SMI_CHANGED_ROWS = 2,
-	SMI_ALL_ROWS = SMI_UNCHANGED_ROWS | SMI_CHANGED_ROWS
+	SMI_UNCHANGED_ROWS = 1, /* the same, or unknown in a metric that does not decide */
+	SMI_DECIDING_ROWS = 2,  /* the others, in a metric that decides */
+	SMI_OTHER_ROWS = 4,
+	SMI_ALL_ROWS = 7
 };
 
 /* Fills an empty table with up to `most` rows of a kind, and returns how many it took. */

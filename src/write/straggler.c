@@ -76,18 +76,20 @@ static double gap(const struct smi_spread *spread)
 }
 
 /*
- * Returns the region in which the fastest process of a spread lost most of its lead, provided that
- * it lost half of it in all other regions together.
+ * Returns the region in which a process lost most of its lead over the slowest in another, provided
+ * that it led by half the gap, and lost half of that lead in all other regions together.
  */
-static size_t find_mirror(struct search *search, size_t region)
+static size_t mirror_of(struct search *search, size_t region, size_t process)
 {
 	const struct smi_spread *spread = &search->spreads[region];
-	double most = 0, lost = 0;
-	size_t mirror = NONE;
+	size_t count = search->result->tree.count, mirror = NONE;
+	double most = 0, lost = 0, lead;
 
-	add_self(search, spread->lowest, 1);
+	memset(search->self, 0, count * sizeof(*search->self));
+	add_self(search, process, 1);
 	add_self(search, spread->highest, -1);
-	for (size_t i = 0; i < search->result->tree.count; i++) {
+	lead = fmin(-search->self[region], gap(spread));
+	for (size_t i = 0; i < count; i++) {
 		if (i == region || search->spreads[i].max <= 0)
 			continue;
 		lost += search->self[i];
@@ -96,7 +98,41 @@ static size_t find_mirror(struct search *search, size_t region)
 			mirror = i;
 		}
 	}
-	return lost >= gap(spread) / 2 ? mirror : NONE;
+	return lead >= gap(spread) / 2 && lost >= lead / 2 ? mirror : NONE;
+}
+
+static const struct selfmon_result_part *part_of(const struct search *search, size_t index,
+						 size_t region)
+{
+	const struct selfmon_result_process *process = &search->result->processes[index];
+
+	for (size_t i = 0; i < process->part_count; i++)
+		if (process->parts[i].region == region &&
+		    !isnan(time_of(search, &process->parts[i])))
+			return &process->parts[i];
+	return NULL;
+}
+
+/* The fastest process may be one that has little to do anywhere, as in a pipeline. */
+static size_t find_mirror(struct search *search, size_t region)
+{
+	size_t mirror = mirror_of(search, region, search->spreads[region].lowest);
+
+	for (size_t i = 0; mirror == NONE && i < search->result->process_count; i++)
+		if (part_of(search, i, region))
+			mirror = mirror_of(search, region, i);
+	return mirror;
+}
+
+/* Whether its slowest process mostly slept there. That says nothing of MPI, which spins to wait. */
+static bool is_asleep(const struct search *search, size_t region)
+{
+	size_t process = search->spreads[region].highest;
+	const struct selfmon_result_part *part = part_of(search, process, region);
+	int clock = selfmon_result_find_event(search->result, "task-clock");
+
+	return part && clock >= 0 && search->result->processes[process].rank < 0 &&
+	       part->values[clock] < part->values[search->wall] / 10;
 }
 
 static bool is_named_as_wait(const struct search *search, size_t region)
@@ -118,7 +154,6 @@ static double likeness_to_work(const struct smi_spread *spread)
 	return (spread->max - spread->mean) / gap(spread) * (1 + spread->min / spread->max);
 }
 
-/* CPU time cannot tell which of two regions is the wait, because MPI spins while it waits. */
 static bool is_the_wait(const struct search *search, size_t region, size_t mirror)
 {
 	const struct smi_spread *own = &search->spreads[region], *other = &search->spreads[mirror];
@@ -126,6 +161,8 @@ static bool is_the_wait(const struct search *search, size_t region, size_t mirro
 
 	if (is_named_as_wait(search, region) != is_named_as_wait(search, mirror))
 		return is_named_as_wait(search, region);
+	if (is_asleep(search, region) != is_asleep(search, mirror))
+		return is_asleep(search, region);
 	if (other->count < 2)
 		return true;
 	/* The straggler itself hardly waits. */
@@ -167,14 +204,16 @@ bool smi_find_straggler(struct smi_writer *writer, struct smi_straggler *found)
 const char *smi_explain_straggler(struct smi_writer *writer, const struct smi_straggler *found)
 {
 	const struct selfmon_result *result = writer->result;
-	const char *file = result->processes[found->process].file;
+	const struct selfmon_result_process *process = &result->processes[found->process];
+	const char *origin = *smi_or_empty(process->file) || process->rank >= 0 ? process->file
+										: process->command;
 	bool only_waits = found->region == found->wait;
 	struct smi_text text = { .arena = &writer->arena };
 
 	smi_putf(&text, "The straggler is %s",
 		 smi_label_process(result, found->process, SMI_BY_PROCESS).text);
-	if (*smi_or_empty(file))
-		smi_putf(&text, " (%s)", file);
+	if (*smi_or_empty(origin))
+		smi_putf(&text, " (%s)", origin);
 	smi_putf(&text, ". It %s %s in %s", only_waits ? "waited only" : "spent",
 		 smi_human(only_waits ? found->spread.min : found->spread.max, "ns").text,
 		 smi_or_empty(result->tree.regions[found->region].name));

@@ -481,6 +481,7 @@ TEST(markdown_folds_only_the_rows_that_did_not_change)
 			add(runs[side], selfmon_result_printf(runs[side], "g%zu", i), 100, 100);
 	assert_ok(try_compare(NULL));
 	text = written(SELFMON_COMPARISON_MARKDOWN);
+	assert_contains(text, "do not count as regressions:\n\n| Name |");
 	assert_contains(text, "| f | instructions |");
 	text = strstr(text, "<details>");
 	assert_non_null(text);

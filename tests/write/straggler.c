@@ -115,6 +115,29 @@ TEST(straggler_that_worked_outside_regions_is_the_one_that_waited_least)
 	selfmon_result_free(result);
 }
 
+/* In "xz | xz -d | wc", wc sleeps in read() for as long as the first xz works. */
+TEST(straggler_of_a_pipeline_is_not_the_process_that_slept)
+{
+	static const char *const commands[] = { "wc", "unxz", "xz" };
+	struct selfmon_result *result = merged(
+		(struct ranks){ 3, { "read", "code" }, { { 780, 1, 2 }, { 0, 40, 760 } } }, false);
+
+	result->events[CYCLES].name = "task-clock";
+	for (size_t i = 0; i < SMI_LENGTH(commands); i++) {
+		struct selfmon_result_process *process = &result->processes[i];
+
+		process->rank = -1;
+		process->pid = 10 + (int)i;
+		process->command = commands[i];
+		for (size_t part = 0; part < process->part_count; part++)
+			process->parts[part].values[CYCLES] =
+				i ? process->parts[part].values[WALL] : 1;
+	}
+	EXPECT(TEXT_OF(result, JSON), "is pid 12 on node (xz). It spent 760 ns in code,",
+	       "the others waited in read.");
+	selfmon_result_free(result);
+}
+
 TEST(straggler_is_not_named_in_a_balanced_run)
 {
 	struct selfmon_result *result =

@@ -98,7 +98,8 @@ function groupBy(items, keyOf) {
 
 function processName(index) {
 	const { rank, pid, host, command, file } = processes[index] ?? {};
-	const from = file && processes.length > 1 ? ` (${file})` : "";
+	const origin = file ?? (pid > 0 && !(rank >= 0) && command);
+	const from = origin && processes.length > 1 ? ` (${origin})` : "";
 	if (!pid && !(rank >= 0)) return (command ?? "") + from;
 	return (rank >= 0 ? `rank ${rank}` : `pid ${pid}`) + (host ? ` on ${host}` : "") + from;
 }
