@@ -142,7 +142,7 @@ static int finish(struct smi_run *run, int error, struct selfmon_comparison *com
 {
 	if (!error && smi_comparison_arena(comparison)->failed)
 		error = smi_no_memory();
-	if (!error)
+	if (!error && comparison)
 		smi_result_add_changes(run->result, comparison->rows, comparison->row_count);
 	return smi_comparison_finish(comparison, smi_run_close(run, error, result), out);
 }

@@ -464,7 +464,7 @@ TEST(the_summary_claims_only_what_the_runs_could_show)
 	assert_contains(written(SELFMON_COMPARISON_TABLE),
 			"No regression was found. It would have taken a change of +5.20% to show.");
 	assert_contains(written(SELFMON_COMPARISON_MARKDOWN),
-			"<summary>2 unchanged rows</summary>");
+			"<summary>3 unchanged rows</summary>");
 	runs[1]->benchmarks->series[INSTRUCTIONS] = runs[0]->benchmarks->series[INSTRUCTIONS];
 	assert_ok(try_compare(COMPARE_OPTS(.metric = "instructions")));
 	assert_contains(written(SELFMON_COMPARISON_TABLE), "No regression of 1% or more.\n");
@@ -486,9 +486,9 @@ TEST(markdown_folds_only_the_rows_that_did_not_change)
 	text = strstr(text, "<details>");
 	assert_non_null(text);
 	assert_null(strstr(text, "worse"));
-	assert_contains(text, "<summary>1,202 unchanged rows</summary>");
+	assert_contains(text, "<summary>1,203 unchanged rows</summary>");
 	assert_contains(text, "| f | wall-time |");
-	assert_contains(text, "\n... and 202 more\n");
+	assert_contains(text, "\n... and 203 more\n");
 }
 
 TEST(names_stay_text_in_every_style)

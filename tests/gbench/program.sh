@@ -9,7 +9,7 @@ brief=(suite --time 5ms)
 expect 0 'erring/1 failed: in the loop' "${brief[@]}" --benchmark_out=all --benchmark_context=branch=main
 [[ $(grep -c ' failed: ' out) == 2 ]] || { cat out && exit 1; }
 expect 0 '^squared takes 1.00 us times N\^2' selfmon report all
-expect 0 'each=5, inverse=0.004, plain=1, rate=500' selfmon report all
+expect 0 'each=5, inverse=0.0040, plain=1, rate=500' selfmon report all
 expect 0 '"branch": ?"main"' cat all
 expect 2 'throwing failed: it threw an exception: no luck' env THROW=1 "${brief[@]}" --filter 'throw|closure'
 has '^closure '

@@ -23,7 +23,7 @@ function explorer(source) {
 	const isFlat = () => (state.get(VIEW) === source.views[1]) === (source.views[0] === "tree");
 	const wanted = () => state.get(FIND)?.toLowerCase();
 	const foldedIds = () => new Set(state.get(FOLDED)?.split("."));
-	let tree, rows, chosen, matches, detailed;
+	let tree, rows, chosen, matches, detailed, isSorting;
 
 	/* Keeps the chosen row through a change that would move the default. */
 	const pin = () => ({ [AT]: state.get(AT) ?? chosen?.id });
@@ -151,9 +151,12 @@ function explorer(source) {
 	const summary = el("span", { class: "summary", role: "status" });
 	const detail = el("div", { class: "details" });
 	const flames = flameGraph(source.format, (node) => jump(node, { [ZOOM]: node.id }));
+	/* A new order shows its first rows, and Back to an old one shows the chosen row. */
 	const onsort = (order) => {
-		go({ [SORT]: order });
 		grid.scrollTop = 0;
+		isSorting = true;
+		go({ [SORT]: order });
+		isSorting = false;
 	};
 	const grid = table({ label: source.noun + "s", onsort, onpick: pick, onkey });
 	const search = searchBox(`Find a ${source.noun.toLowerCase()}`, FIND, () => {
@@ -173,7 +176,7 @@ function explorer(source) {
 	});
 	watch([...source.keys, ZOOM], () => flames.show(tree.root, tree.byId.get(state.get(ZOOM))));
 	watch([...source.keys, FIND, VIEW, SORT, FOLDED], drawRows);
-	watch([...source.keys, FIND, VIEW, SORT, AT], () => choose(true));
+	watch([...source.keys, FIND, VIEW, SORT, AT], () => choose(!isSorting));
 	watch([ZOOM, FOLDED], () => choose(false));
 	return [
 		el(

@@ -203,6 +203,7 @@ cases.place = async () => {
 
 	sortBy("Region");
 	sortBy("Region");
+	expectInView(row("task99").cells[0]);
 	await back();
 	expectInView(all(".rows .chosen td")[0]);
 
