@@ -225,16 +225,15 @@ static int compare_builds(struct selfmon_comparison **out, struct request *reque
 static int compare(struct request *request)
 {
 	struct selfmon_comparison *comparison = NULL;
-	int status;
+	int status, error;
 
 	if ((request->runs ? compare_builds : compare_files)(&comparison, request) || !comparison)
 		return TROUBLE;
-	status = comparison->regressions ? REGRESSION : 0;
-	if (selfmon_comparison_write(comparison, stdout,
-				     cli_wants_json ? SELFMON_COMPARISON_JSON : request->style)) {
+	error = selfmon_comparison_write(comparison, stdout,
+					 cli_wants_json ? SELFMON_COMPARISON_JSON : request->style);
+	if (error && error != -EPIPE)
 		cli_fail();
-		status = TROUBLE;
-	}
+	status = error ? TROUBLE : comparison->regressions ? REGRESSION : 0;
 	selfmon_comparison_free(comparison);
 	return status;
 }

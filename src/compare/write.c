@@ -9,7 +9,8 @@
 #include "write/write.h"
 
 enum {
-	MOST_FOLDED = 1000 /* rows; GitHub refuses a job summary of over 1 MiB */
+	MOST_PRINTED = 300, /* rows; a longer table leaves out the unchanged ones */
+	MOST_FOLDED = 1000  /* rows; GitHub refuses a job summary of over 1 MiB */
 };
 
 /* The largest regression that could have got the verdict "same" from a row. */
@@ -73,10 +74,16 @@ static const char *summary_of(struct smi_writer *writer)
 static void write_table(struct smi_writer *writer)
 {
 	const struct selfmon_comparison *comparison = writer->subject;
+	size_t count = comparison->row_count, shown;
 	struct smi_table table = { 0 };
 
-	smi_table_changes(&table, comparison->rows, comparison->row_count, SMI_ALL_ROWS, SIZE_MAX);
+	shown = smi_table_changes(&table, comparison->rows, count,
+				  count > MOST_PRINTED ? SMI_CHANGED_ROWS : SMI_ALL_ROWS, SIZE_MAX);
 	smi_table_print(&table, writer->out, writer->opts.width);
+	if (shown < count)
+		smi_putf(writer->out,
+			 "Unchanged, and left out: %s of %s rows. JSON and the page have all.\n",
+			 smi_grouped(count - shown).text, smi_grouped(count).text);
 	if (comparison->note_count)
 		smi_put_char(writer->out, '\n');
 	for (size_t i = 0; i < comparison->note_count; i++) {

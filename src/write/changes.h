@@ -11,6 +11,7 @@ enum smi_change_rows {
 	SMI_UNCHANGED_ROWS = 1, /* the same, or unknown in a metric that does not decide */
 	SMI_DECIDING_ROWS = 2,  /* the others, in a metric that decides */
 	SMI_OTHER_ROWS = 4,
+	SMI_CHANGED_ROWS = SMI_DECIDING_ROWS | SMI_OTHER_ROWS,
 	SMI_ALL_ROWS = 7
 };
 

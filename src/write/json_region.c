@@ -151,7 +151,11 @@ static void write_region(struct smi_writer *writer, const struct selfmon_result_
 
 	smi_json_begin_row(writer);
 	smi_json_text(writer, "name", region->name);
-	write_path(writer, tree, index);
+	/* The page takes the parent's index, and so does not grow with the square of the depth. */
+	if (writer->opts.format != SELFMON_FORMAT_HTML)
+		write_path(writer, tree, index);
+	else if (region->parent != SELFMON_NO_PARENT)
+		smi_json_count(writer, "parent", region->parent);
 	smi_json_fields(writer, &smi_region_schema, region);
 	if (region->skipped_calls)
 		smi_json_count(writer, "measured_calls", smi_measured_calls(region));

@@ -491,6 +491,20 @@ TEST(markdown_folds_only_the_rows_that_did_not_change)
 	assert_contains(text, "\n... and 203 more\n");
 }
 
+TEST(a_long_table_shows_only_the_rows_that_changed)
+{
+	two_runs(100, 100);
+	for (size_t i = 0; i < 400; i++) {
+		const char *name = selfmon_result_printf(runs[i % 2], "g%zu", i / 2);
+
+		add(runs[i % 2], name, i == 399 ? 200 : 100, 5);
+	}
+	assert_ok(try_compare(NULL));
+	assert_contains(written(SELFMON_COMPARISON_TABLE), "\ng199 ");
+	assert_contains(written(SELFMON_COMPARISON_TABLE), "left out: 800 of 804 rows.");
+	assert_null(strstr(written(SELFMON_COMPARISON_TABLE), "same"));
+}
+
 TEST(names_stay_text_in_every_style)
 {
 	add(new_run(), "a|<b>\033[2J", 100, 0);

@@ -23,11 +23,13 @@ static size_t size_at(size_t depth, enum selfmon_format format)
 	return size;
 }
 
-TEST(paths_in_csv_and_prometheus_text_do_not_grow_with_depth)
+TEST(paths_in_csv_prometheus_text_and_the_page_do_not_grow_with_depth)
 {
 	assert_true(size_at(1000, SELFMON_FORMAT_CSV) < 10 * size_at(100, SELFMON_FORMAT_CSV));
 	assert_true(size_at(1000, SELFMON_FORMAT_PROMETHEUS) <
 		    10 * size_at(100, SELFMON_FORMAT_PROMETHEUS));
+	assert_true(size_at(1000, SELFMON_FORMAT_HTML) - size_at(1, SELFMON_FORMAT_HTML) <
+		    11 * (size_at(100, SELFMON_FORMAT_HTML) - size_at(1, SELFMON_FORMAT_HTML)));
 }
 
 TEST(paths_that_are_shortened_stay_distinct_and_the_same_in_every_run)

@@ -3,23 +3,22 @@
 
 const regionTrees = new Map();
 
-/* owner is the result or a thread. A thread's root that joined a path has that path's id. */
+/*
+ * owner is the result or a thread. places has the node of each of its regions. A thread's root that
+ * joined a path has that path's id.
+ */
 function regionTree(owner) {
 	if (regionTrees.has(owner)) return regionTrees.get(owner);
-	const tree = newTree();
+	const tree = { ...newTree(), places: [] };
 	for (const [index, region] of owner.regions.entries()) {
-		const joined = owner !== result && regionTree(result).nodes[region.joined - 1];
-		const node = region.path.reduce(
-			(parent, name) =>
-				childOf(
-					tree,
-					parent,
-					groupOf(tree, { name }),
-					joined ? joined.id : undefined,
-				),
-			tree.root,
+		const joined = owner !== result && regionTree(result).places[region.joined - 1];
+		const node = childOf(
+			tree,
+			tree.places[region.parent] ?? tree.root,
+			groupOf(tree, { name: region.name }),
+			joined ? joined.id : undefined,
 		);
-		Object.assign(node, { region, index });
+		tree.places.push(Object.assign(node, { region, index }));
 	}
 	regionTrees.set(owner, markRecursion(tree));
 	return tree;
@@ -131,7 +130,7 @@ function regionSection() {
 			.filter(([, thread]) => thread.regions),
 	);
 	const hasTeams = [...threads.values()].some((thread) =>
-		thread.regions.some((region) => result.regions[region.joined - 1]?.path.length > 1),
+		thread.regions.some((region) => result.regions[region.joined - 1]?.parent >= 0),
 	);
 	const figure = (key) => (node) => Number(node.region.events[chosenEvent().name][key] ?? 0);
 	const treeNow = () => regionTree(threads.get(state.get("thread")) ?? result);
@@ -153,7 +152,7 @@ function regionSection() {
 			views: ["tree", "flat"],
 			keys: ["event", "thread"],
 			tree: () => weigh(treeNow(), figure("self_net"), figure("net")),
-			opening: (tree) => chosenEvent() === wall && tree.nodes[straggler?.region],
+			opening: (tree) => chosenEvent() === wall && tree.places[straggler?.region],
 			columns: (flat) => regionColumns(treeNow(), flat),
 			totalTitle: () => chosenEvent().name,
 			format: (value) => amount(value, chosenEvent()),
