@@ -148,13 +148,15 @@ static const char *stop_reason(struct job *job, const struct contest *contest)
 {
 	double spent = (double)contest->spent_ns / 1e9 / job->run.opts.seconds;
 	const struct smi_pair_samples *samples = &contest->columns[job->deciding];
+	bool has_few = samples->count < 2 * (size_t)MIN_LAUNCHES;
 	struct selfmon_comparison_row row;
 
 	if (job->run.scratch.failed || samples->count >= MAX_LAUNCHES)
 		return "time limit";
 	if (smi_samples_estimate(&job->run, samples, &row) < MIN_LAUNCHES)
-		return samples->count >= 2 * (size_t)MIN_LAUNCHES ? "time limit" : NULL;
-	return smi_verdict_stop(&row, job->run.opts.threshold, spent);
+		return has_few ? NULL : "time limit";
+	/* One stray launch in six can hide any change, so a likely one gets twice as many. */
+	return smi_verdict_stop(&row, job->run.opts.threshold, has_few ? fmin(spent, 1) : spent);
 }
 
 /* If one side fails, the other still has to show whether it does too. */

@@ -88,6 +88,11 @@ expect 1 'a<b, c> failed: the program died of signal 9' "${builds[@]}" plain cra
 has '^1 regression'
 expect 1 '^work/100 .* worse' env TWICE=1 "${builds[@]}" plain slower -- -f '^work/100$'
 has '^a<b, c> +wall-time'
+# The first launch points the wrong way, and the time is up long before the sixth.
+build unlucky 'mkdir old-launch 2>/dev/null && export SLOWER=1;'
+build lucky 'mkdir new-launch 2>/dev/null || export SLOWER=1;'
+selfmon compare --run --time 1ms unlucky lucky -f '^work/1000$' >out || (($? == 1))
+has 'launched ([7-9]|[1-9][0-9]) times'
 expect 2 'another order of them, each time' "${builds[@]}" plain shuffling -f '^work/100$'
 expect 2 'no benchmark can be compared' "${builds[@]}" plain plain -f broken
 expect 2 'in common that the filter matches' "${builds[@]}" plain plain -f nothing
