@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "cli/profile_options.h"
 #include "cli/watch/keeper.h"
 #include "cli/watch/rings.h"
@@ -88,14 +89,12 @@ static int prepare(struct session *session)
 /* Returns 0 or a negative errno, and in both cases only when the command has ended. */
 static int follow(struct session *session)
 {
-	int records = 0, pause = 0;
+	int records = 0;
 
-	while (records >= 0 && !cli_subject_wait(&session->subject, pause)) {
-		bool woken = records == BATCH || cli_rings_wait(&session->rings, POLL_MS);
-
+	while (records >= 0 && !cli_subject_wait(&session->subject, 0)) {
+		if (records < BATCH)
+			cli_rings_wait(&session->rings, POLL_MS);
 		records = cli_rings_merge(&session->rings, session->profile, BATCH);
-		/* Once the events have no thread left, poll() returns at once, so sleep instead. */
-		pause = woken && !records ? POLL_MS / 10 : 0;
 	}
 	while (!cli_subject_wait(&session->subject, -1))
 		continue;
@@ -114,7 +113,7 @@ static void note_short_threads(const struct session *session, struct selfmon_res
 	uint64_t period = profile->period;
 
 	if (is_clock && profile->frequency)
-		period = 1000000000 / profile->frequency;
+		period = SMI_SECOND / profile->frequency;
 	/* A clock counts in both modes, whichever it samples. */
 	if (is_clock && profile->modes == SELFMON_MODE_USER && profile->user_ns < total)
 		total = profile->user_ns;

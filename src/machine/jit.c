@@ -31,20 +31,15 @@ int smi_jit_read(struct smi_symbols *symbols, int fd)
 	return smi_symbols_finish(symbols);
 }
 
-/* Field 22 of stat, in ticks since boot. The second field, the name, may hold anything. */
 static time_t start_time(int process)
 {
+	struct smi_process_stat stat;
 	struct timespec uptime;
-	char text[1024];
-	const char *at;
 
-	smi_process_text(process, "stat", text, sizeof(text));
-	at = strrchr(text, ')');
-	for (int field = 2; at && field < 22; field++)
-		at = strchr(at + 1, ' ');
-	if (!at || clock_gettime(CLOCK_BOOTTIME, &uptime))
+	if (!smi_process_stat(openat(process, "stat", O_RDONLY | O_CLOEXEC), &stat) ||
+	    clock_gettime(CLOCK_BOOTTIME, &uptime))
 		return 0;
-	return time(NULL) - uptime.tv_sec + strtol(at, NULL, 10) / sysconf(_SC_CLK_TCK);
+	return time(NULL) - uptime.tv_sec + (time_t)stat.start_time / sysconf(_SC_CLK_TCK);
 }
 
 static void learn(struct smi_jit *jit, pid_t pid)

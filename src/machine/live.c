@@ -178,21 +178,18 @@ struct thread_walk {
 	bool visited;
 };
 
-/* stat reads "TID (NAME) STATE ...", and the name may hold brackets. */
 static int visit_thread(int directory, pid_t tid, void *context)
 {
 	struct thread_walk *walk = context;
-	char path[32], text[128], *name, *end;
+	struct smi_process_stat stat;
+	char path[32];
 
 	snprintf(path, sizeof(path), "task/%d/stat", tid);
-	smi_process_text(directory, path, text, sizeof(text));
-	name = strchr(text, '(');
-	end = strrchr(text, ')');
-	if (!name || !end || end < name || !end[1] || end[2] == 'Z' || end[2] == 'X')
+	if (!smi_process_stat(openat(directory, path, O_RDONLY | O_CLOEXEC), &stat) ||
+	    smi_thread_has_ended(&stat))
 		return 0;
-	*end = '\0';
 	walk->visited = true;
-	return walk->visit(tid, name + 1, walk->context);
+	return walk->visit(tid, stat.name, walk->context);
 }
 
 int selfmon_machine_for_each_thread(struct selfmon_machine *machine, selfmon_thread_visitor *visit,

@@ -17,8 +17,7 @@ enum {
 	CHAIN_BYTES = 1024,
 	GUESSED_RATE = 1000000, /* with a period, as for faults in a loop */
 	SHORTEST_PAUSE_NS = 2000000,
-	LONGEST_PAUSE_NS = 250000000,
-	SECOND_NS = 1000000000
+	LONGEST_PAUSE_NS = 250000000
 };
 
 /* The time in which a part of the ring may fill. */
@@ -27,7 +26,7 @@ static uint64_t pause_ns(const struct smi_ring *ring)
 	const struct perf_event_attr *attr = ring->attr;
 	uint64_t bytes = (uint64_t)SAMPLE_BYTES + attr->sample_stack_user +
 			 (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? CHAIN_BYTES : 0);
-	uint64_t pause = ring->page->data_size / PARTS * SECOND_NS / bytes /
+	uint64_t pause = ring->page->data_size / PARTS * SMI_SECOND / bytes /
 			 (attr->freq ? attr->sample_freq : GUESSED_RATE);
 
 	return pause < SHORTEST_PAUSE_NS ? SHORTEST_PAUSE_NS : smi_least(pause, LONGEST_PAUSE_NS);
@@ -59,8 +58,8 @@ static void *run(void *context)
 	pthread_setname_np(pthread_self(), "selfmon-drain");
 	pthread_mutex_lock(drainer->lock);
 	while (drainer->joinable) {
-		uint64_t due = smi_clock_ns(CLOCK_MONOTONIC) + pause_ns(drainer->rings);
-		struct timespec limit = { (time_t)(due / SECOND_NS), (long)(due % SECOND_NS) };
+		struct timespec limit =
+			smi_timespec_of(smi_clock_ns(CLOCK_MONOTONIC) + pause_ns(drainer->rings));
 
 		pthread_cond_timedwait(&drainer->wake, drainer->lock, &limit);
 		if (drainer->joinable && is_filling(drainer))

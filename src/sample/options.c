@@ -6,6 +6,7 @@
 
 #include <selfmon/stack.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/sysfs.h"
 #include "sample/options.h"
@@ -114,8 +115,8 @@ static void limit_rate(struct perf_event_attr *attr, enum selfmon_event_kind kin
 		attr->sample_freq = (uint64_t)limit;
 	if (kind != SELFMON_EVENT_CLOCK)
 		return;
-	if (attr->freq && attr->sample_freq > 1000000000 / SHORTEST_TIMER_NS)
-		attr->sample_freq = 1000000000 / SHORTEST_TIMER_NS;
+	if (attr->freq && attr->sample_freq > SMI_SECOND / SHORTEST_TIMER_NS)
+		attr->sample_freq = SMI_SECOND / SHORTEST_TIMER_NS;
 	if (!attr->freq && attr->sample_period < SHORTEST_TIMER_NS)
 		attr->sample_period = SHORTEST_TIMER_NS;
 }

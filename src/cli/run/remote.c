@@ -2,7 +2,6 @@
 /* A process under `selfmon run` is read through its slabs, and any other through its memory. */
 #include "cli/run/remote.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +13,7 @@
 #include "cli/run/memory.h"
 #include "cli/run/records.h"
 #include "cli/run/slabs.h"
+#include "machine/machine.h"
 
 struct cli_remote {
 	pid_t pid;
@@ -80,14 +80,11 @@ static bool find_session(struct cli_remote *remote)
 	return found;
 }
 
-/* A process whose first thread has ended is a zombie too, but has more than one thread. */
 static int check_alive(const struct cli_remote *remote)
 {
-	char text[4096];
+	struct smi_process_stat stat;
 
-	if (smi_read_and_close(openat(remote->directory, "status", O_RDONLY | O_CLOEXEC), text,
-			       sizeof(text)) > 0 &&
-	    !(strstr(text, "\nState:\tZ") && strstr(text, "\nThreads:\t1\n")))
+	if (smi_process_is_alive(remote->directory, &stat))
 		return 0;
 	return smi_fail(ESRCH, "process %d has ended", (int)remote->pid);
 }

@@ -7,9 +7,9 @@
 #include <sys/random.h>
 
 #include "base/error.h"
-#include "base/number.h"
 #include "base/sysfs.h"
 #include "base/thread.h"
+#include "machine/machine.h"
 
 enum {
 	PATIENCE_SECONDS = 5
@@ -35,14 +35,9 @@ int cli_server_open(struct cli_server *server, cli_answer *answer, void *context
 
 bool cli_is_descendant(pid_t pid)
 {
-	for (uint64_t parent; pid != getpid(); pid = (pid_t)parent) {
-		char text[1024], *fields;
-
-		if (smi_sysfs_read(text, sizeof(text), "/proc/%d/stat", (int)pid) <= 0 ||
-		    !(fields = strrchr(text, ')')) ||
-		    !smi_scan_number(fields + strlen(") S "), 10, &parent))
+	for (struct smi_process_stat stat; pid != getpid(); pid = (pid_t)stat.parent)
+		if (!smi_process_stat(smi_sysfs_open("/proc/%d/stat", (int)pid), &stat))
 			return false;
-	}
 	return true;
 }
 

@@ -21,9 +21,9 @@ enum {
 
 /* The attributes that go into one evlist. */
 struct batch {
-	struct perf_event_attr attrs[SELFMON_MAX_EVENTS + 1];
-	struct cli_counter *counters[SELFMON_MAX_EVENTS + 1]; /* NULL for a leader of our own */
-	unsigned indexes[SELFMON_MAX_EVENTS + 1];             /* among the event's attributes */
+	struct perf_event_attr attrs[CLI_LARGEST_GROUP];
+	struct cli_counter *counters[CLI_LARGEST_GROUP]; /* NULL for a leader of our own */
+	unsigned indexes[CLI_LARGEST_GROUP];             /* among the event's attributes */
 	size_t count;
 };
 
@@ -96,7 +96,7 @@ static void gather(struct batch *batch, struct cli_counting *counting, size_t fi
 		if (counter->status || !belong_together(&counting->counters[first], counter))
 			continue;
 		for (unsigned index = 0; index < counter->event->attr_count; index++)
-			if (!counter->evsels[index] && pmu_of(counter->event, index) == pmu) {
+			if (!counter->members[index].evlist && pmu_of(counter->event, index) == pmu) {
 				put(batch, batch->count++, counter, index);
 				break;
 			}
@@ -110,18 +110,16 @@ static int open_batch(struct cli_counting *counting, const struct batch *batch,
 {
 	struct perf_cpu_map *any = perf_cpu_map__new_any_cpu();
 	struct perf_evlist *evlist;
-	struct perf_evsel *evsel = NULL;
 	int error = cli_evlist_open(&evlist, batch->attrs, batch->count, any, threads);
 
 	perf_cpu_map__put(any);
 	if (error)
 		return error;
 	counting->evlists[counting->evlist_count++] = evlist;
-	for (size_t i = 0; i < batch->count; i++) {
-		evsel = perf_evlist__next(evlist, evsel);
+	for (size_t i = 0; i < batch->count; i++)
 		if (batch->counters[i])
-			batch->counters[i]->evsels[batch->indexes[i]] = evsel;
-	}
+			batch->counters[i]->members[batch->indexes[i]] =
+				(struct cli_member){ evlist, i, batch->count };
 	return 0;
 }
 
@@ -178,7 +176,7 @@ static int open_group(struct cli_counting *counting, size_t first, unsigned pmu,
 
 /*
  * Opens an event that counts nothing on each CPU of one kind, to learn how long the command ran
- * there. A failure leaves it NULL.
+ * there. A failure leaves it unopened.
  */
 static void open_core_clock(struct cli_counting *counting, unsigned type,
 			    const struct cli_threads *threads)
@@ -188,7 +186,7 @@ static void open_core_clock(struct cli_counting *counting, unsigned type,
 
 	if (!cli_evlist_open(&evlist, &cli_dummy_event, 1, cpus, threads)) {
 		counting->evlists[counting->evlist_count++] = evlist;
-		counting->core_clocks[type] = perf_evlist__next(evlist, NULL);
+		counting->core_clocks[type] = (struct cli_member){ evlist, 0, 1 };
 	}
 	perf_cpu_map__put(cpus);
 }
@@ -216,7 +214,7 @@ int cli_counting_open(struct cli_counting *counting, const struct cli_threads *t
 			error = open_group(counting, i, pmu, threads);
 		for (unsigned k = 0;
 		     is_on_some_cores_only(counter) && k < counter->event->attr_count; k++)
-			if (!counting->core_clocks[counter->event->core_types[k]])
+			if (!counting->core_clocks[counter->event->core_types[k]].evlist)
 				open_core_clock(counting, counter->event->core_types[k], threads);
 	}
 	return error;
@@ -227,7 +225,7 @@ static struct selfmon_count read_counter(const struct cli_counter *counter)
 	struct selfmon_count count = { .status = counter->status };
 
 	for (unsigned i = 0; !counter->status && i < counter->event->attr_count; i++)
-		cli_evsel_add_count(counter->evsels[i], &count);
+		cli_member_add_count(counter->members[i], &count);
 	return count;
 }
 
@@ -236,8 +234,8 @@ void cli_counting_start(struct cli_counting *counting)
 	for (size_t i = 0; i < counting->count; i++)
 		counting->counters[i].start = read_counter(&counting->counters[i]);
 	for (size_t i = 0; i < SELFMON_MAX_CORE_TYPES; i++)
-		if (counting->core_clocks[i])
-			cli_evsel_add_count(counting->core_clocks[i], &counting->core_starts[i]);
+		if (counting->core_clocks[i].evlist)
+			cli_member_add_count(counting->core_clocks[i], &counting->core_starts[i]);
 }
 
 static void leave_out(struct selfmon_count *count, const struct selfmon_count *start)
@@ -269,9 +267,9 @@ static const char *limit_to_cores(const struct cli_counting *counting,
 	const char *names = "";
 
 	for (unsigned i = 0; names && i < event->attr_count; i++) {
-		if (!counting->core_clocks[event->core_types[i]])
+		if (!counting->core_clocks[event->core_types[i]].evlist)
 			return NULL;
-		cli_evsel_add_count(counting->core_clocks[event->core_types[i]], &there);
+		cli_member_add_count(counting->core_clocks[event->core_types[i]], &there);
 		leave_out(&there, &counting->core_starts[event->core_types[i]]);
 		names = selfmon_result_printf(result, "%s%s%s", names, i ? "," : "",
 					      smi_core_type_name(event->core_types[i]));

@@ -12,7 +12,7 @@ struct cli_counter {
 	struct perf_event_attr attrs[SELFMON_MAX_CORE_TYPES];
 	enum selfmon_status status; /* of the open */
 	char *reason;
-	struct perf_evsel *evsels[SELFMON_MAX_CORE_TYPES]; /* by attribute */
+	struct cli_member members[SELFMON_MAX_CORE_TYPES]; /* by attribute */
 	struct selfmon_count start;
 };
 
@@ -22,8 +22,8 @@ struct cli_counting {
 	size_t count;
 	struct perf_evlist *evlists[(SELFMON_MAX_EVENTS + 1) * SELFMON_MAX_CORE_TYPES];
 	size_t evlist_count;
-	/* With mixed cores, these run while the command is on one kind. They may be NULL. */
-	struct perf_evsel *core_clocks[SELFMON_MAX_CORE_TYPES];
+	/* With mixed cores, these run while the command is on one kind. They may be unopened. */
+	struct cli_member core_clocks[SELFMON_MAX_CORE_TYPES];
 	struct selfmon_count core_starts[SELFMON_MAX_CORE_TYPES];
 };
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
-#include <stdlib.h>
+#include <poll.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <perf/threadmap.h>
@@ -8,8 +9,7 @@
 #include "cli/watch/evlist.h"
 
 enum {
-	ENABLE_PAUSE_US = 1000,
-	MOST_RETRIES = 100 /* with the same threads */
+	PAUSE_US = 2000
 };
 
 const struct perf_event_attr cli_dummy_event = { .size = sizeof(cli_dummy_event),
@@ -30,25 +30,12 @@ void cli_libperf_init(void)
 	libperf_init(print_nothing);
 }
 
-static int add_evsels(struct perf_evlist *evlist, const struct perf_event_attr *attrs, size_t count,
-		      bool running)
+static int add_evsels(struct perf_evlist *evlist, const struct perf_event_attr *attrs, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct perf_event_attr attr = attrs[i];
-		struct perf_evsel *evsel;
+		struct perf_evsel *evsel = perf_evsel__new(&attr);
 
-		attr.inherit = 1;
-		/*
-		 * A thread that starts while an event is being enabled may stay disabled, and pass
-		 * that on to its parent. Only a group has to wait, for its members.
-		 */
-		attr.disabled = i == 0 && (!running || count > 1);
-		attr.enable_on_exec = i == 0 && !running;
-		attr.read_format |= PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-		/* The kernel takes these from a leader only. */
-		if (i)
-			attr.pinned = attr.exclusive = 0;
-		evsel = perf_evsel__new(&attr);
 		if (!evsel)
 			return -ENOMEM;
 		perf_evlist__add(evlist, evsel);
@@ -57,77 +44,113 @@ static int add_evsels(struct perf_evlist *evlist, const struct perf_event_attr *
 	return 0;
 }
 
-static int open_on_all(struct perf_evlist **out, const struct perf_event_attr *attrs, size_t count,
-		       struct perf_cpu_map *cpus, const struct cli_threads *threads)
+/* Opens the attributes, just as they are, as a group on one thread. */
+static int open_group(struct perf_evlist **out, const struct perf_event_attr *attrs, size_t count,
+		      struct perf_cpu_map *cpus, pid_t tid)
 {
-	struct perf_thread_map *map =
-		perf_thread_map__new_array((int)threads->ids.count, threads->ids.items);
+	struct perf_thread_map *thread = perf_thread_map__new_array(1, &tid);
 	struct perf_evlist *evlist = perf_evlist__new();
-	int error = map && evlist && cpus ? add_evsels(evlist, attrs, count, threads->running)
-					  : -ENOMEM;
+	int error = thread && evlist && cpus ? add_evsels(evlist, attrs, count) : -ENOMEM;
 
 	if (!error) {
-		perf_evlist__set_maps(evlist, cpus, map);
+		perf_evlist__set_maps(evlist, cpus, thread);
 		error = perf_evlist__open(evlist);
 	}
-	/* The second time is for a thread that started during the first. */
-	for (int i = 0; !error && threads->running && count > 1 && i < 2; i++) {
-		usleep(ENABLE_PAUSE_US);
-		error = perf_evsel__enable(perf_evlist__next(evlist, NULL)) ? -errno : 0;
-	}
-	perf_thread_map__put(map);
+	perf_thread_map__put(thread);
 	if (error)
 		cli_evlist_close(evlist);
 	*out = error ? NULL : evlist;
 	return error;
 }
 
-/* The kernel refuses a thread from the start of its exit, while /proc still shows it as running. */
+/*
+ * When a thread and its child have all their events in common, the kernel lets them swap those
+ * at a context switch. The leader of a group may thus leave a thread before the members come, and
+ * they are refused. An event that is not inherited prevents this for as long as it is open.
+ */
+static int open_anchor(struct perf_evlist **out, pid_t tid)
+{
+	struct perf_cpu_map *any = perf_cpu_map__new_any_cpu();
+	int error = open_group(out, &cli_dummy_event, 1, any, tid);
+
+	perf_cpu_map__put(any);
+	return error;
+}
+
+/* From the start of its exit a thread gives one of these errors, while /proc still shows it. */
 static bool takes_events(pid_t tid)
 {
-	struct cli_threads one = { { &tid, 1, 1 }, true };
-	struct perf_cpu_map *any = perf_cpu_map__new_any_cpu();
-	struct perf_evlist *evlist;
-	int error = open_on_all(&evlist, &cli_dummy_event, 1, any, &one);
+	struct perf_evlist *anchor;
+	int error = open_anchor(&anchor, tid);
 
-	cli_evlist_close(evlist);
-	perf_cpu_map__put(any);
+	cli_evlist_close(anchor);
 	return error != -ESRCH && error != -EACCES;
 }
 
-/*
- * Whether a thread's start or exit can give this error. Either may come between the leader of a
- * group and a member, and some kernels deny access to a thread that has let go of its memory.
- */
-static bool may_pass(int error, size_t count)
+static int add_thread(struct perf_evlist *evlist, const struct perf_event_attr *attrs, size_t count,
+		      struct perf_cpu_map *cpus, pid_t tid)
 {
-	return error == -ESRCH || error == -EACCES ||
-	       (count > 1 && (error == -ENODEV || error == -EINVAL));
+	bool enable_now = attrs->disabled && !attrs->enable_on_exec;
+	struct perf_evlist *anchor = NULL, *group = NULL;
+	struct perf_evsel *evsel;
+	int error = enable_now ? open_anchor(&anchor, tid) : 0;
+
+	if (!error)
+		error = open_group(&group, attrs, count, cpus, tid);
+	if (!error && enable_now && perf_evsel__enable(perf_evlist__next(group, NULL)))
+		error = -errno;
+	while (!error && (evsel = perf_evlist__next(group, NULL))) {
+		perf_evlist__remove(group, evsel);
+		perf_evlist__add(evlist, evsel);
+	}
+	cli_evlist_close(group);
+	cli_evlist_close(anchor);
+	return error;
 }
 
-/* libperf opens on all the threads or on none, and does not say which one has gone. */
-int cli_evlist_open(struct perf_evlist **out, const struct perf_event_attr *attrs, size_t count,
+static void complete(struct perf_event_attr *attrs, size_t count, bool running)
+{
+	for (size_t i = 0; i < count; i++) {
+		attrs[i].inherit = 1;
+		/* In a running process only a leader waits, and only for its members. */
+		attrs[i].disabled = i == 0 && (!running || count > 1);
+		attrs[i].enable_on_exec = i == 0 && !running;
+		attrs[i].read_format |=
+			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+		/* The kernel takes these from a leader only. */
+		if (i)
+			attrs[i].pinned = attrs[i].exclusive = 0;
+	}
+}
+
+/*
+ * libperf opens an evsel on all its threads or on none, and threads come and go. So each thread
+ * has evsels of its own, and to the evlist they all stand for one thread.
+ */
+int cli_evlist_open(struct perf_evlist **out, const struct perf_event_attr *given, size_t count,
 		    struct perf_cpu_map *cpus, const struct cli_threads *threads)
 {
-	struct cli_threads left = { .running = threads->running };
-	int error = open_on_all(out, attrs, count, cpus, threads);
+	struct perf_event_attr attrs[CLI_LARGEST_GROUP];
+	struct perf_thread_map *one = perf_thread_map__new_dummy();
+	struct perf_evlist *evlist = perf_evlist__new();
+	int error = one && evlist && cpus ? 0 : -ENOMEM, refusal = -ESRCH;
 
-	if (!threads->running || !may_pass(error, count))
-		return error;
-	if (!SMI_RESERVE(&left.ids, threads->ids.count))
-		return -ENOMEM;
-	for (int retries = 0; may_pass(error, count); threads = &left) {
-		size_t before = threads->ids.count, kept = 0;
-
-		for (size_t i = 0; i < before; i++)
-			if (takes_events(threads->ids.items[i]))
-				left.ids.items[kept++] = threads->ids.items[i];
-		left.ids.count = kept;
-		if (!kept || (kept == before && (error == -EACCES || ++retries > MOST_RETRIES)))
-			break;
-		error = open_on_all(out, attrs, count, cpus, &left);
+	complete(memcpy(attrs, given, count * sizeof(*attrs)), count, threads->running);
+	if (!error)
+		perf_evlist__set_maps(evlist, cpus, one);
+	for (size_t i = 0; !error && i < threads->ids.count; i++) {
+		error = add_thread(evlist, attrs, count, cpus, threads->ids.items[i]);
+		refusal = error == -EACCES ? error : refusal;
+		if (error == -ESRCH ||
+		    (error && threads->running && !takes_events(threads->ids.items[i])))
+			error = 0;
 	}
-	free(left.ids.items);
+	if (!error && !perf_evlist__next(evlist, NULL))
+		error = refusal;
+	perf_thread_map__put(one);
+	if (error)
+		cli_evlist_close(evlist);
+	*out = error ? NULL : evlist;
 	return error;
 }
 
@@ -142,9 +165,19 @@ void cli_evlist_close(struct perf_evlist *evlist)
 	perf_evlist__delete(evlist);
 }
 
-/* Returns the time for which the thread had the event enabled. */
-static uint64_t add_thread(struct perf_evsel *evsel, int thread, struct selfmon_count *sum,
-			   uint64_t *lost)
+void cli_evlist_wait(struct perf_evlist *evlist, bool *hung_up, int milliseconds)
+{
+	if (*hung_up) {
+		usleep(PAUSE_US);
+	} else if (perf_evlist__poll(evlist, milliseconds) > 0) {
+		int all = perf_evlist__filter_pollfd(evlist, 0);
+
+		*hung_up = perf_evlist__filter_pollfd(evlist, POLLHUP | POLLERR) < all;
+	}
+}
+
+/* Returns the time for which the evsel's thread had the event enabled. */
+static uint64_t add_count(struct perf_evsel *evsel, struct selfmon_count *sum, uint64_t *lost)
 {
 	uint64_t enabled_ns = 0;
 
@@ -152,7 +185,7 @@ static uint64_t add_thread(struct perf_evsel *evsel, int thread, struct selfmon_
 		struct perf_counts_values values;
 
 		/* A pinned event that lost its counter reads as nothing, and adds no time. */
-		if (perf_evsel__read(evsel, cpu, thread, &values))
+		if (perf_evsel__read(evsel, cpu, 0, &values))
 			continue;
 		sum->value += values.val;
 		sum->running_ns += values.run;
@@ -163,12 +196,15 @@ static uint64_t add_thread(struct perf_evsel *evsel, int thread, struct selfmon_
 	return enabled_ns;
 }
 
-uint64_t cli_evsel_add_count(struct perf_evsel *evsel, struct selfmon_count *sum)
+uint64_t cli_member_add_count(struct cli_member member, struct selfmon_count *sum)
 {
 	uint64_t lost = 0, enabled_ns = 0;
+	struct perf_evsel *evsel;
+	size_t at = 0;
 
-	for (int thread = 0; thread < perf_thread_map__nr(perf_evsel__threads(evsel)); thread++)
-		enabled_ns += add_thread(evsel, thread, sum, &lost);
+	perf_evlist__for_each_evsel(member.evlist, evsel)
+		if (at++ % member.group_size == member.index)
+			enabled_ns += add_count(evsel, sum, &lost);
 	if (enabled_ns > sum->enabled_ns)
 		sum->enabled_ns = enabled_ns;
 	selfmon_count_scale(sum);

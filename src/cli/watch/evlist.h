@@ -13,9 +13,19 @@
 
 #include "base/array.h"
 
+enum {
+	CLI_LARGEST_GROUP = SELFMON_MAX_EVENTS + 1 /* with a leader of our own */
+};
+
 struct cli_threads {
 	SMI_ARRAY(pid_t) ids;
 	bool running; /* they are past their exec */
+};
+
+/* One event of an evlist's group, on all the threads. */
+struct cli_member {
+	struct perf_evlist *evlist;
+	size_t index, group_size;
 };
 
 /* An event that counts nothing, and needs no privilege. */
@@ -26,8 +36,7 @@ void cli_libperf_init(void);
 
 /*
  * Opens the attributes as one group, on each thread that has not exited. It starts at their next
- * exec, or at once if they are running. Its evsels are in the same order. Returns 0 or a negative
- * errno, and sets no last error.
+ * exec, or at once if they are running. Returns 0 or a negative errno, and sets no last error.
  */
 int cli_evlist_open(struct perf_evlist **out, const struct perf_event_attr *attrs, size_t count,
 		    struct perf_cpu_map *cpus, const struct cli_threads *threads);
@@ -36,10 +45,16 @@ int cli_evlist_open(struct perf_evlist **out, const struct perf_event_attr *attr
 void cli_evlist_close(struct perf_evlist *evlist);
 
 /*
- * Adds an evsel's counts on all its threads and CPUs to a sum. The CPUs count the same threads at
+ * Waits for records in a mapped evlist. Once one of its threads has ended, poll() always returns at
+ * once; hung_up then becomes true, and each further wait is a short sleep.
+ */
+void cli_evlist_wait(struct perf_evlist *evlist, bool *hung_up, int milliseconds);
+
+/*
+ * Adds a member's counts on all its threads and CPUs to a sum. The CPUs count the same threads at
  * different times, so they share one enabled time, and their running times add up. Returns the
  * number of records lost, if the attribute asks for that.
  */
-uint64_t cli_evsel_add_count(struct perf_evsel *evsel, struct selfmon_count *sum);
+uint64_t cli_member_add_count(struct cli_member member, struct selfmon_count *sum);
 
 #endif

@@ -8,8 +8,7 @@
 
 enum {
 	RING_BYTES = 16 << 10,
-	POLL_MS = 50,
-	PAUSE_US = 2000
+	POLL_MS = 50
 };
 
 /* A PERF_RECORD_MMAP. */
@@ -20,13 +19,12 @@ struct mapped {
 	char path[];
 };
 
-static bool keep_files(struct perf_mmap *map)
+static void keep_files(struct perf_mmap *map)
 {
 	const struct mapped *record;
-	bool found = false;
 
 	perf_mmap__read_init(map);
-	for (; (record = (const void *)perf_mmap__read_event(map)); found = true) {
+	while ((record = (const void *)perf_mmap__read_event(map))) {
 		/* The kernel calls anonymous memory "//anon". */
 		if (record->header.type == PERF_RECORD_MMAP && record->path[0] == '/' &&
 		    record->path[1] != '/')
@@ -34,22 +32,19 @@ static bool keep_files(struct perf_mmap *map)
 		perf_mmap__consume(map);
 	}
 	perf_mmap__read_done(map);
-	return found;
 }
 
 static void *run(void *context)
 {
 	struct cli_keeper *keeper = context;
+	bool hung_up = false;
 
 	while (!SMI_LOAD(keeper->stopping)) {
-		bool idle = perf_evlist__poll(keeper->evlist, POLL_MS) != 0;
 		struct perf_mmap *map;
 
+		cli_evlist_wait(keeper->evlist, &hung_up, POLL_MS);
 		perf_evlist__for_each_mmap(keeper->evlist, map, false)
-			idle &= !keep_files(map);
-		/* Once one of the events has no thread left, poll() returns at once. */
-		if (idle)
-			usleep(PAUSE_US);
+			keep_files(map);
 	}
 	return NULL;
 }

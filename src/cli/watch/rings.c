@@ -256,14 +256,14 @@ void cli_rings_close(struct cli_rings *rings)
 	*rings = (struct cli_rings){ 0 };
 }
 
-bool cli_rings_wait(struct cli_rings *rings, int milliseconds)
+void cli_rings_wait(struct cli_rings *rings, int milliseconds)
 {
 	/*
 	 * libperf polls one evlist at a time, so with several the others are checked every
 	 * millisecond.
 	 */
-	return perf_evlist__poll(rings->evlists[0], rings->sampling_count > 1 ? 1 : milliseconds) >
-	       0;
+	cli_evlist_wait(rings->evlists[0], &rings->hung_up,
+			rings->sampling_count > 1 ? 1 : milliseconds);
 }
 
 uint64_t cli_rings_stop(struct cli_rings *rings, struct selfmon_count *count)
@@ -274,7 +274,7 @@ uint64_t cli_rings_stop(struct cli_rings *rings, struct selfmon_count *count)
 		struct selfmon_count tracked = { 0 };
 
 		perf_evlist__disable(rings->evlists[i]);
-		lost += cli_evsel_add_count(perf_evlist__next(rings->evlists[i], NULL),
+		lost += cli_member_add_count((struct cli_member){ rings->evlists[i], 0, 1 },
 					    i < rings->sampling_count ? count : &tracked);
 	}
 	return lost;

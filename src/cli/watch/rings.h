@@ -26,6 +26,7 @@ struct cli_rings {
 	struct perf_event_attr attr; /* that of the first */
 	struct cli_ring *rings;
 	size_t count;
+	bool hung_up;
 	cpu_set_t allowed, chosen; /* for selfmon itself: at the start, and now */
 	char error[1024];
 };
@@ -35,8 +36,8 @@ bool cli_rings_open(struct cli_rings *rings, const struct selfmon_event *event,
 		    const struct selfmon_sample_opts *opts, const struct cli_threads *threads);
 void cli_rings_close(struct cli_rings *rings);
 
-/* Waits for records. Returns true if it ended early: a ring is filling, or no thread is left. */
-bool cli_rings_wait(struct cli_rings *rings, int milliseconds);
+/* Waits for so long, or until a ring is filling. */
+void cli_rings_wait(struct cli_rings *rings, int milliseconds);
 
 /* Stops sampling, and gives the event's count. Returns the number of records lost, if known. */
 uint64_t cli_rings_stop(struct cli_rings *rings, struct selfmon_count *count);

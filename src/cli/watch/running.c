@@ -6,18 +6,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/sysfs.h"
-
-/* The fields of /proc/PID/stat, as proc(5) numbers them. */
-enum {
-	STATE = 3,
-	MINOR_FAULTS = 10,
-	MAJOR_FAULTS = 12,
-	USER_TICKS = 14,
-	SYSTEM_TICKS = 15,
-	THREADS = 20
-};
+#include "machine/machine.h"
 
 static pid_t process_of(pid_t tid)
 {
@@ -38,7 +30,7 @@ int cli_running_open(struct cli_running *running, pid_t pid)
 	error = selfmon_machine_open_live(&running->machine, pid, false);
 	if (error)
 		return error;
-	running->stat = smi_descriptor_of_file(smi_sysfs_open("/proc/%d/stat", pid));
+	running->directory = smi_descriptor_of_file(smi_sysfs_open("/proc/%d", pid));
 	if (smi_sysfs_read(arguments, sizeof(running->arguments) - 1, "/proc/%d/cmdline", pid) <= 0)
 		smi_sysfs_read(arguments, sizeof(running->arguments) - 1, "/proc/%d/comm", pid);
 	return 0;
@@ -77,44 +69,29 @@ int cli_running_list(const struct cli_running *running, struct cli_threads *thre
 	return result;
 }
 
-/* The name, which may hold brackets, comes before the state. Returns false if the process ended. */
-static bool read_fields(const struct cli_running *running, uint64_t fields[THREADS + 1])
-{
-	char text[1024] = "", *at, state;
-
-	if (pread(smi_descriptor_get(&running->stat), text, sizeof(text) - 1, 0) <= 0)
-		return false;
-	at = strrchr(text, ')');
-	if (!at || strlen(at) < strlen(") S"))
-		return false;
-	state = at[2];
-	at += strlen(") S");
-	for (int i = STATE + 1; i <= THREADS; i++)
-		fields[i] = strtoull(at, &at, 10);
-	/* A main thread that exits before the others is a zombie too. */
-	return (state != 'Z' && state != 'X') || fields[THREADS] > 1;
-}
-
 void cli_running_look(struct cli_running *running)
 {
-	uint64_t fields[THREADS + 1], *accounts = running->last.accounts;
+	uint64_t *accounts = running->last.accounts;
+	struct smi_process_stat stat;
 	struct timespec used;
 	clockid_t clock;
 
+	running->looked_ns = smi_clock_ns(CLOCK_MONOTONIC);
 	running->ended = running->ended || clock_getcpuclockid(running->pid, &clock) ||
-			 clock_gettime(clock, &used) || !read_fields(running, fields);
+			 clock_gettime(clock, &used) ||
+			 !smi_process_is_alive(smi_descriptor_get(&running->directory), &stat);
 	if (running->ended)
 		return;
-	accounts[SMI_CPU_TIME] = (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
-	accounts[SMI_MINOR_FAULTS] = fields[MINOR_FAULTS];
-	accounts[SMI_MAJOR_FAULTS] = fields[MAJOR_FAULTS];
-	accounts[SMI_FAULTS] = fields[MINOR_FAULTS] + fields[MAJOR_FAULTS];
-	running->last.user_ticks = fields[USER_TICKS];
-	running->last.system_ticks = fields[SYSTEM_TICKS];
+	accounts[SMI_CPU_TIME] = smi_timespec_ns(used);
+	accounts[SMI_MINOR_FAULTS] = stat.minor_faults;
+	accounts[SMI_MAJOR_FAULTS] = stat.major_faults;
+	accounts[SMI_FAULTS] = stat.minor_faults + stat.major_faults;
+	running->last.user_ticks = stat.user_time;
+	running->last.system_ticks = stat.system_time;
 }
 
 void cli_running_close(struct cli_running *running)
 {
 	selfmon_machine_close(running->machine);
-	smi_descriptor_close(&running->stat);
+	smi_descriptor_close(&running->directory);
 }
