@@ -83,7 +83,10 @@ static int prepare(struct session *session)
 		return cli_fail();
 	cli_keeper_start(&session->keeper, &session->subject.threads);
 	/* The mappings are read with the events on, so that no change falls between the two. */
-	return pid && selfmon_profile_add_process(session->profile, pid) ? cli_fail() : 0;
+	if (pid && (selfmon_profile_add_process(session->profile, pid) ||
+		    cli_rings_start(&session->rings, session->profile)))
+		return cli_fail();
+	return 0;
 }
 
 /* Returns 0 or a negative errno, and in both cases only when the command has ended. */

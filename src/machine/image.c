@@ -94,6 +94,7 @@ static void read_header(struct smi_image *image, int fd)
 	image->build_id = pooled ? pooled : "";
 	image->is_elf = true;
 	image->young = young;
+	image->entry = file.header.e_entry;
 	image->elf_machine = file.header.e_machine;
 	image->is_64bit = file.header.e_ident[EI_CLASS] == ELFCLASS64;
 	free(build_id);

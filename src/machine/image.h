@@ -33,6 +33,7 @@ struct smi_image {
 	const char *problem; /* why symbols are missing, or NULL */
 	const char *build_id;
 	smi_segments segments;
+	uint64_t entry; /* as linked */
 	unsigned elf_machine;
 	bool is_64bit;
 
@@ -88,6 +89,19 @@ bool smi_image_has_debug_frame(struct smi_image *image);
 /* As selfmon_machine_source(), for an address as linked. */
 int smi_image_source(struct smi_image *image, uint64_t address, struct selfmon_source *frames,
 		     size_t max);
+
+static inline const char *smi_die_text(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+/*
+ * Returns the pooled name of a function or an inlined call, or NULL. known remembers the answers,
+ * and owns none of them.
+ */
+const char *smi_function_name(struct smi_hashmap *pool, struct smi_hashmap *known, Dwarf_Die *die);
 
 void smi_lines_free(struct smi_lines *lines);
 void smi_rules_free(struct smi_rules *rules);

@@ -37,6 +37,7 @@ struct smi_lines {
 	SMI_ARRAY(struct unit) units;
 	struct smi_spans spans;
 	struct smi_hashmap paths; /* from libdw's pointer to the pooled, whole path */
+	struct smi_hashmap names;
 };
 
 /* Returns 1 if the entry has any range. */
@@ -146,13 +147,6 @@ static int index_units(struct smi_lines *lines, Dwarf *dwarf)
 	return smi_spans_finish(&lines->spans);
 }
 
-static const char *text_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
 static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
 {
 	Dwarf_Attribute attribute;
@@ -169,7 +163,7 @@ static const char *whole_path(struct smi_lines *lines, struct unit *unit, const 
 
 	if (slot || !path)
 		return slot ? slot->value : NULL;
-	directory = *path == '/' ? NULL : text_of(&unit->die, DW_AT_comp_dir);
+	directory = *path == '/' ? NULL : smi_die_text(&unit->die, DW_AT_comp_dir);
 	/* libdw has already joined the names that lie in the unit's own directory. */
 	if (!directory ||
 	    (!strncmp(path, directory, strlen(directory)) && path[strlen(directory)] == '/')) {
@@ -185,18 +179,11 @@ static const char *whole_path(struct smi_lines *lines, struct unit *unit, const 
 
 static void describe(struct smi_lines *lines, struct unit *unit, struct scope *scope)
 {
-	const char *name = text_of(&scope->die, DW_AT_linkage_name);
 	Dwarf_Word number;
 	Dwarf_Files *files;
 
 	scope->described = true;
-	if (!name)
-		name = text_of(&scope->die, DW_AT_MIPS_linkage_name);
-	/* In C a linkage name is an assembler alias, such as "__GI_memcpy". */
-	if (!name || !smi_is_mangled(name))
-		name = text_of(&scope->die, DW_AT_name);
-	if (name)
-		scope->function = smi_demangle(lines->pool, name, "", 0);
+	scope->function = smi_function_name(lines->pool, &lines->names, &scope->die);
 	if (number_of(&scope->die, DW_AT_call_line, &number))
 		scope->call_line = (unsigned)number;
 	if (number_of(&scope->die, DW_AT_call_file, &number) &&
@@ -271,5 +258,6 @@ void smi_lines_free(struct smi_lines *lines)
 	free(lines->units.items);
 	smi_spans_free(&lines->spans);
 	smi_hashmap_free(&lines->paths, NULL);
+	smi_hashmap_free(&lines->names, NULL);
 	free(lines);
 }

@@ -13,6 +13,10 @@ enum {
 	STEPPED = -1
 };
 
+enum {
+	ENTRY_BYTES = 128 /* of the code with which a process begins */
+};
+
 struct walk {
 	struct smi_frame frame;
 	bool interrupted; /* frame.ip is an instruction yet to run, not a call */
@@ -136,6 +140,14 @@ static bool returns_from_signal(const struct smi_mapping *mapping, uint64_t addr
 	       code == smi_register_set.signal_return;
 }
 
+/* The dynamic linker's first code may have no rules. It marks its frame with a null pointer. */
+static bool begins_process(const struct walk *walk, const struct smi_image *image, uint64_t linked)
+{
+	return linked - image->entry < ENTRY_BYTES &&
+	       is_known(&walk->frame, smi_register_set.frame_pointer) &&
+	       !walk->frame.registers[smi_register_set.frame_pointer];
+}
+
 static int step(struct walk *walk, const struct smi_mapping *mapping)
 {
 	struct smi_image *image = mapping->image;
@@ -154,6 +166,8 @@ static int step(struct walk *walk, const struct smi_mapping *mapping)
 		return step_by_rule(walk, rule);
 	if (walk->interrupted && smi_image_symbol(image, linked, &table) && table == &image->stubs)
 		return step_from_stub(walk);
+	if (begins_process(walk, image, linked))
+		return SELFMON_STACK_COMPLETE;
 	/*
 	 * Where a call pushes nothing, a compiler puts the frame record anywhere in the frame. The
 	 * caller's stack pointer is then unknown, and its rules would read the wrong words.

@@ -118,12 +118,12 @@ TEST(command_gets_the_signals_that_do_not_end_it)
 	const struct run *run;
 
 	FOR_BOTH(run, 0,
-		 "-o $JSON -- sh -c 'for s in USR1 USR2 ALRM WINCH; do got=; trap got=$s $s; "
-		 "kill -$s $PPID; for i in $(seq 400); do [ $got ] || sleep 0.05; done; "
-		 "echo $got; done'")
+		 "-o $JSON -- sh -c 'for s in USR1 USR2 ALRM WINCH XCPU URG; do got=; "
+		 "trap got=$s $s; kill -$s $PPID; "
+		 "for i in $(seq 400); do [ $got ] || sleep 0.05; done; echo $got; done'")
 	{
 		assert_int_equal(run->status, 0);
-		assert_string_equal(run->output, "USR1\nUSR2\nALRM\nWINCH\n");
+		assert_string_equal(run->output, "USR1\nUSR2\nALRM\nWINCH\nXCPU\nURG\n");
 		assert_non_null(run->result);
 	}
 }

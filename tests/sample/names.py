@@ -50,6 +50,20 @@ pop %rbp; ret
 .section .note.GNU-stack, "", @progbits
 """
 
+# GCC gives these no linkage names.
+LOCAL = r"""
+#define INLINE __attribute__((always_inline))
+namespace outer { namespace {
+struct Page { static inline INLINE void touch(volatile char *at) { *at = 1; } };
+} }
+extern "C" void hot(char *at, long step)
+{
+	auto lambda = [=](int i) INLINE { outer::Page::touch(at + i * step); };
+	for (int i = 0; i < 200; i++)
+		lambda(i);
+}
+"""
+
 
 class Names(Case):
     def setUp(self):
@@ -80,6 +94,25 @@ class Names(Case):
     def test_inlined_frames(self):
         self.need_unwinding()
         self.assertRegex(self.profile("-g", self.build())[0], r"^_start;.*;main;hot;outer;inner$")
+
+    def test_inlined_functions_that_are_local_to_their_unit(self):
+        self.need_unwinding()
+        self.need("g++")
+        local = self.compile("-c", "-fPIC", "-fno-exceptions", name="b.o", compiler=["g++"],
+                             source=self.write("b.cc", LOCAL))
+        self.assertRegex(self.profile("-g", self.build("-DELSEWHERE", local))[0],
+                         r";main;hot;hot::\{line 8\}::operator\(\);"
+                         r"outer::\(anonymous namespace\)::Page::touch$")
+
+    def test_stacks_in_the_dynamic_linker_are_whole(self):
+        self.need_unwinding()
+        library = self.compile("-shared", "-fPIC", "-DHOT=hot", "-Dmain=early", "-include", self.write(
+            "early.h", "__attribute__((constructor)) int early(void);\n"), name="libearly.so",
+            source=self.write("a.c", PROGRAM))
+        path = self.compile("-Wl,--no-as-needed", library, source=self.write("b.c", "int main(void) {}"))
+        stacks, _ = self.profile("-g", path)
+        self.assertRegex(stacks, ";early;hot;outer;inner$")
+        self.assertNotIn("[cut off]", stacks)
 
     def test_assembly_without_sizes_or_rules(self):
         self.need_unwinding()

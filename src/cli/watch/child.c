@@ -80,17 +80,15 @@ static bool asks_to_end(int number)
 	return number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGHUP;
 }
 
-/* Blocks the signals that one process sends another, and that stop neither. */
+/* Blocks all signals but those of selfmon's own faults and writes, and those of job control. */
 static void await_signals(struct cli_child *child)
 {
-	static const int signals[] = { SIGCHLD, SIGINT,  SIGQUIT, SIGTERM, SIGHUP,  SIGUSR1,
-				       SIGUSR2, SIGALRM, SIGABRT, SIGPWR,  SIGWINCH };
+	static const int own[] = { SIGKILL, SIGSEGV, SIGBUS,  SIGILL,  SIGFPE,  SIGTRAP, SIGSYS,
+				   SIGPIPE, SIGXFSZ, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT };
 
-	sigemptyset(&child->awaited);
-	for (size_t i = 0; i < SMI_LENGTH(signals); i++)
-		sigaddset(&child->awaited, signals[i]);
-	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
-		sigaddset(&child->awaited, number);
+	sigfillset(&child->awaited);
+	for (size_t i = 0; i < SMI_LENGTH(own); i++)
+		sigdelset(&child->awaited, own[i]);
 	sigprocmask(SIG_BLOCK, &child->awaited, &child->old_mask);
 }
 

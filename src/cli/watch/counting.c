@@ -238,16 +238,6 @@ void cli_counting_start(struct cli_counting *counting)
 			cli_member_add_count(counting->core_clocks[i], &counting->core_starts[i]);
 }
 
-static void leave_out(struct selfmon_count *count, const struct selfmon_count *start)
-{
-	count->value = smi_growth(start->value, count->value);
-	count->enabled_ns = smi_growth(start->enabled_ns, count->enabled_ns);
-	count->running_ns = smi_growth(start->running_ns, count->running_ns);
-	selfmon_count_scale(count);
-	if (!count->running_ns)
-		count->status = SELFMON_NOT_COUNTED;
-}
-
 static const char *reason_for(const struct cli_counter *counter, enum selfmon_status status)
 {
 	if (status == SELFMON_MULTIPLEXED)
@@ -270,7 +260,7 @@ static const char *limit_to_cores(const struct cli_counting *counting,
 		if (!counting->core_clocks[event->core_types[i]].evlist)
 			return NULL;
 		cli_member_add_count(counting->core_clocks[event->core_types[i]], &there);
-		leave_out(&there, &counting->core_starts[event->core_types[i]]);
+		cli_count_leave_out(&there, &counting->core_starts[event->core_types[i]]);
 		names = selfmon_result_printf(result, "%s%s%s", names, i ? "," : "",
 					      smi_core_type_name(event->core_types[i]));
 	}
@@ -306,8 +296,7 @@ static uint64_t read_events(struct cli_counting *counting, struct selfmon_count 
 		const struct cli_counter *counter = &counting->counters[i];
 
 		counts[i] = read_counter(counter);
-		if (counter->start.enabled_ns)
-			leave_out(&counts[i], &counter->start);
+		cli_count_leave_out(&counts[i], &counter->start);
 		watched_ns = counts[i].enabled_ns > watched_ns ? counts[i].enabled_ns : watched_ns;
 	}
 	return watched_ns;

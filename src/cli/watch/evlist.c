@@ -212,3 +212,15 @@ uint64_t cli_member_add_count(struct cli_member member, struct selfmon_count *su
 		sum->status = SELFMON_NOT_COUNTED;
 	return lost;
 }
+
+void cli_count_leave_out(struct selfmon_count *count, const struct selfmon_count *start)
+{
+	if (!start->enabled_ns)
+		return;
+	count->value = smi_growth(start->value, count->value);
+	count->enabled_ns = smi_growth(start->enabled_ns, count->enabled_ns);
+	count->running_ns = smi_growth(start->running_ns, count->running_ns);
+	selfmon_count_scale(count);
+	if (!count->running_ns)
+		count->status = SELFMON_NOT_COUNTED;
+}

@@ -57,4 +57,7 @@ void cli_evlist_wait(struct perf_evlist *evlist, bool *hung_up, int milliseconds
  */
 uint64_t cli_member_add_count(struct cli_member member, struct selfmon_count *sum);
 
+/* Takes an earlier reading out of such a sum. */
+void cli_count_leave_out(struct selfmon_count *count, const struct selfmon_count *start);
+
 #endif

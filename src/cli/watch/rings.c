@@ -277,5 +277,6 @@ uint64_t cli_rings_stop(struct cli_rings *rings, struct selfmon_count *count)
 		lost += cli_member_add_count((struct cli_member){ rings->evlists[i], 0, 1 },
 					    i < rings->sampling_count ? count : &tracked);
 	}
+	cli_count_leave_out(count, &rings->start);
 	return lost;
 }

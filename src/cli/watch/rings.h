@@ -27,6 +27,7 @@ struct cli_rings {
 	struct cli_ring *rings;
 	size_t count;
 	bool hung_up;
+	struct selfmon_count start;
 	cpu_set_t allowed, chosen; /* for selfmon itself: at the start, and now */
 	char error[1024];
 };
@@ -35,6 +36,12 @@ struct cli_rings {
 bool cli_rings_open(struct cli_rings *rings, const struct selfmon_event *event,
 		    const struct selfmon_sample_opts *opts, const struct cli_threads *threads);
 void cli_rings_close(struct cli_rings *rings);
+
+/*
+ * Leaves out what has been sampled and counted so far, as that goes on while selfmon attaches to a
+ * running process. The profile gets the other records. Returns 0 or a negative errno.
+ */
+int cli_rings_start(struct cli_rings *rings, struct selfmon_profile *profile);
 
 /* Waits for so long, or until a ring is filling. */
 void cli_rings_wait(struct cli_rings *rings, int milliseconds);

@@ -53,7 +53,7 @@ static void step_aside(struct cli_rings *rings, const struct selfmon_profile *pr
 	rings->chosen = idle;
 }
 
-int cli_rings_merge(struct cli_rings *rings, struct selfmon_profile *profile, int limit)
+static int merge(struct cli_rings *rings, struct selfmon_profile *profile, int limit, bool samples)
 {
 	struct cli_ring *ring;
 	int count = 0, error = 0;
@@ -62,11 +62,26 @@ int cli_rings_merge(struct cli_rings *rings, struct selfmon_profile *profile, in
 		perf_mmap__read_init(rings->rings[i].map);
 	step_aside(rings, profile);
 	for (; !error && count < limit && (ring = oldest(rings, profile)); count++) {
-		error = selfmon_profile_add(profile, ring->next);
+		if (samples || ring->next->type != PERF_RECORD_SAMPLE)
+			error = selfmon_profile_add(profile, ring->next);
 		perf_mmap__consume(ring->map);
 		peek(ring, profile);
 	}
 	for (size_t i = 0; i < rings->count; i++)
 		perf_mmap__read_done(rings->rings[i].map);
 	return error ? error : count;
+}
+
+int cli_rings_merge(struct cli_rings *rings, struct selfmon_profile *profile, int limit)
+{
+	return merge(rings, profile, limit, true);
+}
+
+int cli_rings_start(struct cli_rings *rings, struct selfmon_profile *profile)
+{
+	int count = merge(rings, profile, INT32_MAX, false);
+
+	for (size_t i = 0; i < rings->sampling_count; i++)
+		cli_member_add_count((struct cli_member){ rings->evlists[i], 0, 1 }, &rings->start);
+	return count < 0 ? count : 0;
 }

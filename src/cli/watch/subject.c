@@ -177,8 +177,9 @@ uint64_t cli_subject_account(const struct cli_subject *subject, enum smi_account
 
 bool cli_subject_escaped(const struct cli_subject *subject, uint64_t watched_ns)
 {
-	return watched_ns && cli_subject_account(subject, SMI_CPU_TIME) >
-				     UNWATCHED_FACTOR * watched_ns + UNWATCHED_SLACK_NS;
+	return (watched_ns || subject->running.pid) &&
+	       cli_subject_account(subject, SMI_CPU_TIME) >
+		       UNWATCHED_FACTOR * watched_ns + UNWATCHED_SLACK_NS;
 }
 
 void cli_subject_close(struct cli_subject *subject)
