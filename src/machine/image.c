@@ -212,6 +212,7 @@ int smi_image_open_elf(struct smi_image *image, struct smi_elf *file)
 
 static void free_image(struct smi_image *image)
 {
+	smi_bounds_free(image->bounds);
 	smi_rules_free(image->rules);
 	smi_lines_free(image->lines);
 	dwarf_end(image->dwarf);

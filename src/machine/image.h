@@ -46,6 +46,7 @@ struct smi_image {
 	Dwarf *dwarf, *shared_dwarf;
 	struct smi_lines *lines;
 	struct smi_rules *rules;
+	struct smi_bounds *bounds; /* of the functions in the unwind table */
 };
 
 /*
@@ -103,6 +104,10 @@ static inline const char *smi_die_text(Dwarf_Die *die, unsigned name)
  */
 const char *smi_function_name(struct smi_hashmap *pool, struct smi_hashmap *known, Dwarf_Die *die);
 
+/* Whether the unwind table has a function that begins above one address, and not above another. */
+bool smi_image_begins_function(struct smi_image *image, uint64_t after, uint64_t last);
+
+void smi_bounds_free(struct smi_bounds *bounds);
 void smi_lines_free(struct smi_lines *lines);
 void smi_rules_free(struct smi_rules *rules);
 

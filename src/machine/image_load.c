@@ -71,7 +71,9 @@ struct smi_symbol *smi_image_symbol(struct smi_image *image, uint64_t address,
 		load(image, &image->symbols_loaded, add_all);
 	*table = &image->symbols;
 	symbol = smi_symbols_find(*table, address);
-	if (SMI_LIKELY(symbol))
+	/* What follows a symbol without a size may be a function whose own was stripped. */
+	if (SMI_LIKELY(symbol) &&
+	    (SMI_LIKELY(symbol->size) || !smi_image_begins_function(image, symbol->start, address)))
 		return symbol;
 	if (!image->stubs_loaded && image->found)
 		load(image, &image->stubs_loaded, add_stubs);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/sysfs.h"
 #include "machine/elf_file.h"
@@ -13,6 +14,10 @@
 #include "machine/process.h"
 
 /* Code is replaced as the program runs. The list keeps the file's order, so the last line wins. */
+enum {
+	SEAM_BYTES = 4096
+};
+
 static int add_line(char *line, void *context)
 {
 	struct smi_named_range code;
@@ -91,14 +96,59 @@ static int open_file(const struct smi_jit *jit, pid_t pid, struct stat *info)
 	return fd >= 0 ? fd : open_trusted(jit, AT_FDCWD, path, info);
 }
 
-static int load(struct smi_jit *jit, int fd, pid_t pid, struct smi_hashmap *pool)
+/* Reads the bytes that end at an offset. Returns how many, or 0. */
+static size_t read_before(int fd, off_t end, char bytes[SEAM_BYTES])
+{
+	size_t size = end < SEAM_BYTES ? (size_t)end : SEAM_BYTES;
+
+	return pread(fd, bytes, size, end - (off_t)size) == (ssize_t)size ? size : 0;
+}
+
+static uint64_t hash_before(int fd, off_t end)
+{
+	char bytes[SEAM_BYTES];
+
+	return crc32(0, (const Bytef *)bytes, (uInt)read_before(fd, end, bytes));
+}
+
+/* The last line may be half written. */
+static off_t find_seam(int fd, off_t end)
+{
+	char bytes[SEAM_BYTES];
+	size_t size = read_before(fd, end, bytes);
+	const char *feed = memrchr(bytes, '\n', size);
+
+	return feed ? end - (bytes + size - (feed + 1)) : 0;
+}
+
+/* A file may also be written anew, as Java's is. */
+static bool has_grown(const struct smi_jit *jit, int fd, const struct stat *info)
+{
+	return jit->seam && info->st_ino == jit->identity.st_ino &&
+	       info->st_size > jit->identity.st_size && hash_before(fd, jit->seam) == jit->seam_hash;
+}
+
+/* The seam moves on once the lines after it have cost as much as a read of the whole file. */
+static int load(struct smi_jit *jit, int fd, const struct stat *info)
+{
+	smi_symbols_free(&jit->later);
+	jit->later_bytes += info->st_size - jit->seam;
+	if (has_grown(jit, fd, info) && jit->later_bytes < info->st_size &&
+	    lseek(fd, jit->seam, SEEK_SET) == jit->seam)
+		return smi_jit_read(&jit->later, fd);
+	jit->later_bytes = 0;
+	jit->seam = find_seam(fd, info->st_size);
+	jit->seam_hash = hash_before(fd, jit->seam);
+	smi_symbols_free(&jit->earlier);
+	return smi_jit_read(&jit->earlier, fd);
+}
+
+static const char *pooled_path(pid_t pid, struct smi_hashmap *pool)
 {
 	char path[48];
 
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
-	jit->path = smi_intern(pool, path);
-	smi_symbols_free(&jit->symbols);
-	return smi_jit_read(&jit->symbols, fd);
+	return smi_intern(pool, path);
 }
 
 int smi_jit_update(struct smi_jit *jit, pid_t pid, struct smi_hashmap *pool)
@@ -116,11 +166,20 @@ int smi_jit_update(struct smi_jit *jit, pid_t pid, struct smi_hashmap *pool)
 		learn(jit, pid);
 	fd = open_file(jit, pid, &info);
 	if (fd >= 0) {
+		if (!jit->path)
+			jit->path = pooled_path(pid, pool);
 		if (!smi_same_version(&info, &jit->identity))
-			result = load(jit, fd, pid, pool);
+			result = load(jit, fd, &info);
 		jit->identity = info;
 		close(fd);
 	}
 	smi_recheck_charge(&jit->recheck, meter);
 	return result;
+}
+
+void smi_jit_clear(struct smi_jit *jit)
+{
+	smi_symbols_free(&jit->earlier);
+	smi_symbols_free(&jit->later);
+	*jit = (struct smi_jit){ 0 };
 }

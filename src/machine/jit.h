@@ -19,8 +19,20 @@ struct smi_jit {
 
 	struct stat identity;
 	const char *path; /* NULL until a file has been read */
-	struct smi_symbols symbols;
+	/* A compiler adds lines all the time, so those after a seam have a table of their own. */
+	struct smi_symbols earlier, later;
+	off_t seam;          /* 0 if the file must be read whole */
+	uint64_t seam_hash;  /* of the bytes just before it */
+	off_t later_bytes;   /* in all the reads since the seam was set */
 };
+
+static inline const struct smi_symbols *smi_jit_table(const struct smi_jit *jit, uint64_t address)
+{
+	return smi_symbols_find(&jit->later, address) ? &jit->later : &jit->earlier;
+}
+
+/* Releases the tables, and leaves it zeroed. */
+void smi_jit_clear(struct smi_jit *jit);
 
 /* Reads the file if it is new or has changed. The table is kept when the file goes. */
 int smi_jit_update(struct smi_jit *jit, pid_t pid, struct smi_hashmap *pool);

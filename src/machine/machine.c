@@ -117,8 +117,7 @@ void selfmon_machine_clear(struct selfmon_machine *machine)
 {
 	smi_machine_lock(machine);
 	machine->mappings.count = 0;
-	smi_symbols_free(&machine->jit.symbols);
-	machine->jit = (struct smi_jit){ 0 };
+	smi_jit_clear(&machine->jit);
 	smi_machine_unlock(machine);
 }
 
@@ -143,7 +142,7 @@ void selfmon_machine_close(struct selfmon_machine *machine)
 	family = machine->family;
 	smi_descriptor_close(&machine->directory);
 	smi_descriptor_close(&machine->maps);
-	smi_symbols_free(&machine->jit.symbols);
+	smi_jit_clear(&machine->jit);
 	smi_mappings_free(&machine->mappings);
 	free(machine);
 	if (__atomic_sub_fetch(&family->members, 1, __ATOMIC_ACQ_REL))

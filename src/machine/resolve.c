@@ -47,10 +47,11 @@ static int resolve_elsewhere(struct selfmon_machine *machine, const struct smi_m
 	result = smi_jit_update(jit, machine->pid, smi_machine_pool(machine));
 	if (machine->live)
 		smi_recheck_resume(&machine->recheck);
-	symbol = smi_symbols_find(&jit->symbols, location->address);
+	table = smi_jit_table(jit, location->address);
+	symbol = smi_symbols_find(table, location->address);
 	if (symbol) {
 		location->module = jit->path;
-		return smi_symbols_name(&jit->symbols, symbol, location->address,
+		return smi_symbols_name(table, symbol, location->address,
 					smi_machine_pool(machine), location);
 	}
 	if (mapping->image)

@@ -5,21 +5,11 @@
 
 #include <selfmon/location.h>
 
-#include "base/array.h"
-#include "base/error.h"
-#include "base/hashmap.h"
-
-/* Start it zeroed. */
-struct smi_stripped {
-	struct smi_hashmap files, names;
-};
-
 /*
  * Gives a location that has no symbol the name "[file+0xSTART]", with its offset and size, if an
- * unwind entry covers it. Fails only if memory has run out.
+ * unwind entry covers it. Fails only if memory has run out. It takes no lock, so no other thread
+ * may be using the family.
  */
-int smi_stripped_name(struct smi_stripped *stripped, struct selfmon_location *location);
-
-void smi_stripped_close(struct smi_stripped *stripped);
+int smi_stripped_name(struct selfmon_location *location);
 
 #endif

@@ -41,7 +41,7 @@ struct smi_site *smi_sites_resolve(struct smi_sites *sites, struct smi_task_grou
 	struct smi_site *site;
 
 	if (selfmon_machine_resolve_sample(group->machine, mode, address, &location) ||
-	    smi_stripped_name(&sites->stripped, &location))
+	    smi_stripped_name(&location))
 		return NULL;
 	/*
 	 * In the other modes nothing more than the mode may be known, so they do not count as
@@ -93,7 +93,6 @@ void smi_sites_close(struct smi_sites *sites)
 {
 	for (size_t i = 0; i < SMI_LENGTH(sites->shared); i++)
 		smi_hashmap_free(&sites->shared[i], NULL);
-	smi_stripped_close(&sites->stripped);
 	smi_hashmap_free(&sites->sites, free_site);
 	smi_hashmap_free(&sites->functions, free_function);
 }

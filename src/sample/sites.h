@@ -55,7 +55,6 @@ struct smi_sites {
 	/* By address, for the modes that belong to no process. */
 	struct smi_hashmap shared[SELFMON_CPU_GUEST_USER + 1];
 	struct smi_site unresolved;
-	struct smi_stripped stripped;
 };
 
 static inline void smi_tally_add(struct smi_tally *tally, struct smi_tally more)

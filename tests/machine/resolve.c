@@ -238,3 +238,41 @@ TEST(resolve_follows_a_perf_map_as_it_grows)
 	selfmon_machine_close(machine);
 	selfmon_machine_close(later);
 }
+
+static void assert_names(struct selfmon_machine *machine, const char *code, const char *first,
+			 const char *second)
+{
+	assert_ok(selfmon_machine_refresh(machine));
+	assert_symbol(machine, ADDRESS(code), first);
+	assert_symbol(machine, ADDRESS(code + 1), second);
+}
+
+TEST(resolve_follows_a_perf_map_with_half_lines_or_written_anew)
+{
+	char *code = mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+	     path[64], name[32];
+	struct selfmon_machine *machine = open_self();
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	file = fopen(path, "we");
+	assert_non_null(file);
+	setbuf(file, NULL);
+	fprintf(file, "%llx 2 both\n", (unsigned long long)ADDRESS(code));
+	for (int i = 0; i < 100; i++) {
+		fprintf(file, "%llx 1 half", (unsigned long long)ADDRESS(code + 1));
+		assert_names(machine, code, "both", "half");
+		fprintf(file, " %d\n", i);
+		snprintf(name, sizeof(name), "half %d", i);
+		assert_names(machine, code, "both", name);
+	}
+	rewind(file);
+	fprintf(file, "%llx 2 anew\n", (unsigned long long)ADDRESS(code));
+	for (int i = 0; i < 120; i++)
+		fprintf(file, "%llx 1 the other\n", (unsigned long long)ADDRESS(code + 1));
+	assert_names(machine, code, "anew", "the other");
+	fclose(file);
+	unlink(path);
+	munmap(code, 4096);
+	selfmon_machine_close(machine);
+}

@@ -50,6 +50,29 @@ pop %rbp; ret
 .section .note.GNU-stack, "", @progbits
 """
 
+# A program that lasts only until selfmon has opened it, however busy the machine is.
+BRIEF = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+__attribute__((constructor)) static void await_watcher(void)
+{
+	struct stat own, other;
+	char path[64];
+
+	alarm(60);
+	stat("/proc/self/exe", &own);
+	for (int fd = 0;; fd = (fd + 1) % 1024) {
+		snprintf(path, sizeof(path), "/proc/%s/fd/%d", getenv("WATCHER"), fd);
+		if (!stat(path, &other) && other.st_ino == own.st_ino && other.st_dev == own.st_dev)
+			return;
+		if (!fd)
+			usleep(1000);
+	}
+}
+"""
+
 # GCC gives these no linkage names.
 LOCAL = r"""
 #define INLINE __attribute__((always_inline))
@@ -63,6 +86,14 @@ extern "C" void hot(char *at, long step)
 		lambda(i);
 }
 """
+
+
+def is_watching(watcher, pid):
+    """selfmon blocks signals before it opens a process, and takes them only while it waits."""
+    if f" /proc/{pid}\n" not in run("ls", "-l", f"/proc/{watcher}/fd").stdout:
+        return False
+    blocked = re.search(r"SigBlk:\t(\w+)", output("cat", f"/proc/{watcher}/status"))[1]
+    return not int(blocked, 16) >> (signal.SIGTERM - 1) & 1
 
 
 class Names(Case):
@@ -121,6 +152,11 @@ class Names(Case):
         path = self.build("-DELSEWHERE", "-DENTRY=entry", self.write("b.s", X86))
         self.assertRegex(self.profile("-g", path)[0], r"^_start;.*;main;entry;hot$")
 
+    def test_stripped_function_does_not_take_the_name_before_it(self):
+        path = self.build("-g0")
+        output("strip", "--strip-symbol=hot", path)
+        self.assertRegex(self.profile(path)[0], r"(^|;)\[target\+0x\w+\]$")
+
     def test_rust_in_both_manglings(self):
         with open(f"{BUILD}/config.log", errors="replace") as log:
             if "HAVE_LIBIBERTY_TRUE=''" not in log.read():
@@ -140,13 +176,11 @@ class Names(Case):
         self.assertRegex(self.profile(path)[0], "(^|;)hot$")
 
     def brief(self):
-        """A program that lasts long enough for selfmon to get a turn on a busy machine."""
-        return self.build("-include", self.write(
-            "pause.h", "#include <unistd.h>\n"
-            "__attribute__((constructor)) static void wait_a_little(void) { usleep(150000); }\n"))
+        return self.build("-include", self.write("brief.h", BRIEF))
 
     def test_program_that_is_deleted(self):
-        self.assertRegex(self.profile("sh", "-c", '"$0"; rm "$0"', self.brief())[0], "(^|;)hot$")
+        stacks, _ = self.profile("sh", "-c", 'WATCHER=$PPID "$0"; rm "$0"', self.brief())
+        self.assertRegex(stacks, "(^|;)hot$")
 
     def test_program_in_a_mount_namespace(self):
         self.need("unshare")
@@ -154,7 +188,8 @@ class Names(Case):
         wrapper, mount = ["unshare", "--mount", "sh", "-c"], "mount -t tmpfs none inside"
         if run(*wrapper, mount, cwd=self.directory).returncode:
             self.skipTest("namespaces need CAP_SYS_ADMIN")
-        stacks, _ = self.profile(*wrapper, f'{mount}; cp "$0" inside/a; inside/a', self.brief())
+        stacks, _ = self.profile(*wrapper, f'{mount}; cp "$0" inside/a; WATCHER=$PPID inside/a',
+                                 self.brief())
         self.assertRegex(stacks, "(^|;)hot$")
 
     def check_inlines_or_note(self, path, note):
@@ -182,10 +217,8 @@ class Names(Case):
                 time.sleep(0.01)
             with subprocess.Popen([SELFMON, "stat", "--json", "-e", "faults", "-p", str(pid)],
                                   stdout=subprocess.PIPE) as watcher:
-                while watcher.poll() is None and not re.search(
-                        "perf_event", run("ls", "-l", f"/proc/{watcher.pid}/fd").stdout):
+                while watcher.poll() is None and not is_watching(watcher.pid, pid):
                     time.sleep(0.01)
-                time.sleep(0.3)
                 os.kill(watcher.pid if ends == "selfmon" else pid, signal.SIGTERM)
                 result = json.loads(watcher.communicate(timeout=60)[0])
             self.assertEqual(watcher.returncode, 0)
