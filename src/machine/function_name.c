@@ -68,8 +68,8 @@ static const char *qualified_name(struct smi_hashmap *pool, Dwarf_Die *declarati
 	char *text = NULL;
 	Dwarf_Die scope;
 	size_t size;
-	FILE *out = dwarf_diecu(declaration, &scope, NULL, NULL) ? open_memstream(&text, &size)
-								 : NULL;
+	FILE *out =
+		dwarf_diecu(declaration, &scope, NULL, NULL) ? open_memstream(&text, &size) : NULL;
 
 	if (!out)
 		return NULL;

@@ -125,7 +125,8 @@ static off_t find_seam(int fd, off_t end)
 static bool has_grown(const struct smi_jit *jit, int fd, const struct stat *info)
 {
 	return jit->seam && info->st_ino == jit->identity.st_ino &&
-	       info->st_size > jit->identity.st_size && hash_before(fd, jit->seam) == jit->seam_hash;
+	       info->st_size > jit->identity.st_size &&
+	       hash_before(fd, jit->seam) == jit->seam_hash;
 }
 
 /* The seam moves on once the lines after it have cost as much as a read of the whole file. */

@@ -21,9 +21,9 @@ struct smi_jit {
 	const char *path; /* NULL until a file has been read */
 	/* A compiler adds lines all the time, so those after a seam have a table of their own. */
 	struct smi_symbols earlier, later;
-	off_t seam;          /* 0 if the file must be read whole */
-	uint64_t seam_hash;  /* of the bytes just before it */
-	off_t later_bytes;   /* in all the reads since the seam was set */
+	off_t seam;         /* 0 if the file must be read whole */
+	uint64_t seam_hash; /* of the bytes just before it */
+	off_t later_bytes;  /* in all the reads since the seam was set */
 };
 
 static inline const struct smi_symbols *smi_jit_table(const struct smi_jit *jit, uint64_t address)

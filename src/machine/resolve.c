@@ -51,8 +51,8 @@ static int resolve_elsewhere(struct selfmon_machine *machine, const struct smi_m
 	symbol = smi_symbols_find(table, location->address);
 	if (symbol) {
 		location->module = jit->path;
-		return smi_symbols_name(table, symbol, location->address,
-					smi_machine_pool(machine), location);
+		return smi_symbols_name(table, symbol, location->address, smi_machine_pool(machine),
+					location);
 	}
 	if (mapping->image)
 		return resolve_in_image(mapping->image, false, location);

@@ -40,7 +40,8 @@ struct smi_bounds {
 	size_t count;
 };
 
-static bool read_at(const struct smi_bounds *bounds, int fd, uint64_t address, void *buffer, size_t size)
+static bool read_at(const struct smi_bounds *bounds, int fd, uint64_t address, void *buffer,
+		    size_t size)
 {
 	uint64_t offset;
 
@@ -57,7 +58,8 @@ static void read_index(struct smi_bounds *bounds, int fd, const GElf_Phdr *segme
 	    header.pointer_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
 	    header.count_encoding != DW_EH_PE_udata4 ||
 	    header.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || !header.count ||
-	    header.count > MOST_FUNCTIONS || header.count > segment->p_filesz / sizeof(*bounds->rows))
+	    header.count > MOST_FUNCTIONS ||
+	    header.count > segment->p_filesz / sizeof(*bounds->rows))
 		return;
 	bounds->rows = calloc(header.count, sizeof(*bounds->rows));
 	bounds->sizes = calloc(header.count, sizeof(*bounds->sizes));
@@ -140,7 +142,7 @@ bool smi_image_begins_function(struct smi_image *image, uint64_t after, uint64_t
 	return bounds && rows_up_to(bounds, after) < rows_up_to(bounds, last);
 }
 
-int smi_stripped_name( struct selfmon_location *location)
+int smi_stripped_name(struct selfmon_location *location)
 {
 	struct smi_image *image = location->internal;
 	char name[NAME_MAX + sizeof("[+0x0123456789abcdef]")];

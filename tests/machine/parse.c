@@ -47,8 +47,9 @@ TEST(parse_maps_round_trip)
 
 TEST(parse_stat_takes_any_name_and_no_line_that_is_cut_short)
 {
-	static const char whole[] = "7 (a) Z (b\n) S 4 5 6 7 -1 9 10 11 12 13 14 15 16 17 -18 19 20 "
-				    "21 22";
+	static const char whole[] =
+		"7 (a) Z (b\n) S 4 5 6 7 -1 9 10 11 12 13 14 15 16 17 -18 19 20 "
+		"21 22";
 	struct smi_process_stat stat;
 	char line[sizeof(whole)];
 

@@ -11,6 +11,8 @@
 #include "cli/watch/rings.h"
 #include "common.h"
 
+#define FAULTS "{page-faults,minor-faults}"
+
 enum {
 	PAGES = 1000, /* far more than the faults that a sanitizer adds */
 	CHILDREN = 50
@@ -99,8 +101,11 @@ static void touch(void)
 	work_touch(PAGES);
 }
 
-/* Counts a group on both workers, and has those from the given one on touch their pages. */
-static void check_group(void (*disturb)(void), size_t first_alive)
+/*
+ * Counts a group on both workers, and has those from the given one on touch their pages. Each event
+ * happens so many times for a page at most.
+ */
+static void check_group(const char *group, uint64_t most, void (*disturb)(void), size_t first_alive)
 {
 	struct cli_counting counting = { .count = 2 };
 	struct selfmon_event_list *list;
@@ -109,7 +114,7 @@ static void check_group(void (*disturb)(void), size_t first_alive)
 	uint64_t pages = (SMI_LENGTH(workers) - first_alive) * PAGES;
 
 	start_workers();
-	assert_ok(selfmon_event_list_parse(&list, "{page-faults,minor-faults}", 0));
+	assert_ok(selfmon_event_list_parse(&list, group, 0));
 	for (size_t i = 0; i < counting.count; i++)
 		cli_counter_init(&counting.counters[i], selfmon_event_list_at(list, i));
 	before_member = disturb;
@@ -125,7 +130,7 @@ static void check_group(void (*disturb)(void), size_t first_alive)
 	for (size_t i = 0; i < counting.count; i++) {
 		assert_int_equal(counting.counters[i].status, SELFMON_EXACT);
 		assert_int_equal(counts[i].status, SELFMON_EXACT);
-		assert_in_range(counts[i].value, pages, pages + PAGES - 1);
+		assert_in_range(counts[i].value, pages, pages * most + PAGES - 1);
 	}
 	selfmon_result_free(result);
 	cli_counting_close(&counting);
@@ -139,7 +144,13 @@ static void start_threads(void)
 
 TEST(group_opens_on_a_thread_that_starts_others)
 {
-	check_group(start_threads, 0);
+	check_group(FAULTS, 1, start_threads, 0);
+}
+
+TEST(hardware_group_opens_on_a_thread_that_starts_others)
+{
+	need_event("instructions");
+	check_group("{instructions,cycles}", UINT32_MAX, start_threads, 0);
 }
 
 static void end_thread(void)
@@ -150,7 +161,7 @@ static void end_thread(void)
 
 TEST(group_opens_on_the_other_threads_when_one_exits)
 {
-	check_group(end_thread, 1);
+	check_group(FAULTS, 1, end_thread, 1);
 }
 
 TEST(profile_leaves_out_the_time_of_attaching_and_outlives_a_thread)
@@ -165,7 +176,8 @@ TEST(profile_leaves_out_the_time_of_attaching_and_outlives_a_thread)
 	start_workers();
 	assert_ok(selfmon_event_list_parse(&list, "page-faults", SELFMON_PARSE_SAMPLING));
 	assert_true(cli_rings_open(&rings, selfmon_event_list_at(list, 0), &opts, &threads));
-	assert_ok(selfmon_profile_open(&profile, selfmon_event_list_at(list, 0), &rings.attr, &opts));
+	assert_ok(
+		selfmon_profile_open(&profile, selfmon_event_list_at(list, 0), &rings.attr, &opts));
 	assert_ok(selfmon_profile_add_process(profile, getpid()));
 	ask(&workers[0], touch);
 	ask(&workers[1], touch);

@@ -96,7 +96,8 @@ static void gather(struct batch *batch, struct cli_counting *counting, size_t fi
 		if (counter->status || !belong_together(&counting->counters[first], counter))
 			continue;
 		for (unsigned index = 0; index < counter->event->attr_count; index++)
-			if (!counter->members[index].evlist && pmu_of(counter->event, index) == pmu) {
+			if (!counter->members[index].evlist &&
+			    pmu_of(counter->event, index) == pmu) {
 				put(batch, batch->count++, counter, index);
 				break;
 			}

@@ -68,11 +68,17 @@ static int open_group(struct perf_evlist **out, const struct perf_event_attr *at
  * at a context switch. The leader of a group may thus leave a thread before the members come, and
  * they are refused. An event that is not inherited prevents this for as long as it is open.
  */
-static int open_anchor(struct perf_evlist **out, pid_t tid)
+static int open_anchor(struct perf_evlist **out, const struct perf_event_attr *leader, pid_t tid)
 {
+	/* Before Linux 6.2, a thread's hardware events are swapped apart from its others. */
+	bool soft = leader->type == PERF_TYPE_SOFTWARE || leader->type == PERF_TYPE_TRACEPOINT ||
+		    leader->type == PERF_TYPE_BREAKPOINT;
+	struct perf_event_attr attr = soft ? cli_dummy_event : *leader;
 	struct perf_cpu_map *any = perf_cpu_map__new_any_cpu();
-	int error = open_group(out, &cli_dummy_event, 1, any, tid);
+	int error;
 
+	attr.inherit = 0;
+	error = open_group(out, &attr, 1, any, tid);
 	perf_cpu_map__put(any);
 	return error;
 }
@@ -81,7 +87,7 @@ static int open_anchor(struct perf_evlist **out, pid_t tid)
 static bool takes_events(pid_t tid)
 {
 	struct perf_evlist *anchor;
-	int error = open_anchor(&anchor, tid);
+	int error = open_anchor(&anchor, &cli_dummy_event, tid);
 
 	cli_evlist_close(anchor);
 	return error != -ESRCH && error != -EACCES;
@@ -93,7 +99,7 @@ static int add_thread(struct perf_evlist *evlist, const struct perf_event_attr *
 	bool enable_now = attrs->disabled && !attrs->enable_on_exec;
 	struct perf_evlist *anchor = NULL, *group = NULL;
 	struct perf_evsel *evsel;
-	int error = enable_now ? open_anchor(&anchor, tid) : 0;
+	int error = enable_now ? open_anchor(&anchor, attrs, tid) : 0;
 
 	if (!error)
 		error = open_group(&group, attrs, count, cpus, tid);
@@ -127,19 +133,19 @@ static void complete(struct perf_event_attr *attrs, size_t count, bool running)
  * libperf opens an evsel on all its threads or on none, and threads come and go. So each thread
  * has evsels of its own, and to the evlist they all stand for one thread.
  */
-int cli_evlist_open(struct perf_evlist **out, const struct perf_event_attr *given, size_t count,
+int cli_evlist_open(struct perf_evlist **out, const struct perf_event_attr *attrs, size_t count,
 		    struct perf_cpu_map *cpus, const struct cli_threads *threads)
 {
-	struct perf_event_attr attrs[CLI_LARGEST_GROUP];
+	struct perf_event_attr group[CLI_LARGEST_GROUP];
 	struct perf_thread_map *one = perf_thread_map__new_dummy();
 	struct perf_evlist *evlist = perf_evlist__new();
 	int error = one && evlist && cpus ? 0 : -ENOMEM, refusal = -ESRCH;
 
-	complete(memcpy(attrs, given, count * sizeof(*attrs)), count, threads->running);
+	complete(memcpy(group, attrs, count * sizeof(*attrs)), count, threads->running);
 	if (!error)
 		perf_evlist__set_maps(evlist, cpus, one);
 	for (size_t i = 0; !error && i < threads->ids.count; i++) {
-		error = add_thread(evlist, attrs, count, cpus, threads->ids.items[i]);
+		error = add_thread(evlist, group, count, cpus, threads->ids.items[i]);
 		refusal = error == -EACCES ? error : refusal;
 		if (error == -ESRCH ||
 		    (error && threads->running && !takes_events(threads->ids.items[i])))
@@ -202,9 +208,9 @@ uint64_t cli_member_add_count(struct cli_member member, struct selfmon_count *su
 	struct perf_evsel *evsel;
 	size_t at = 0;
 
-	perf_evlist__for_each_evsel(member.evlist, evsel)
-		if (at++ % member.group_size == member.index)
-			enabled_ns += add_count(evsel, sum, &lost);
+	perf_evlist__for_each_evsel(member.evlist,
+				    evsel) if (at++ % member.group_size == member.index)
+		enabled_ns += add_count(evsel, sum, &lost);
 	if (enabled_ns > sum->enabled_ns)
 		sum->enabled_ns = enabled_ns;
 	selfmon_count_scale(sum);

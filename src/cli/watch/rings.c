@@ -275,7 +275,7 @@ uint64_t cli_rings_stop(struct cli_rings *rings, struct selfmon_count *count)
 
 		perf_evlist__disable(rings->evlists[i]);
 		lost += cli_member_add_count((struct cli_member){ rings->evlists[i], 0, 1 },
-					    i < rings->sampling_count ? count : &tracked);
+					     i < rings->sampling_count ? count : &tracked);
 	}
 	cli_count_leave_out(count, &rings->start);
 	return lost;

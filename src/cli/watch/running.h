@@ -20,7 +20,7 @@ struct cli_running {
 	pid_t pid;
 	struct selfmon_machine *machine;
 	struct smi_descriptor directory; /* in /proc; stays with the process if its ID is reused */
-	char arguments[4096];       /* each ends in a zero, and an empty one follows the last */
+	char arguments[4096]; /* each ends in a zero, and an empty one follows the last */
 	struct cli_usage first, last;
 	uint64_t looked_ns;
 	bool ended; /* the last usage is then that of the look before */

@@ -68,8 +68,8 @@ bool cli_subject_wait(struct cli_subject *subject, int milliseconds)
 		return cli_child_wait(child, milliseconds);
 	cli_child_wait(child, milliseconds < 0 || milliseconds > LOOK_MS ? LOOK_MS : milliseconds);
 	/* A look costs the kernel a pass over all the threads. */
-	if (child->ended ||
-	    smi_clock_ns(CLOCK_MONOTONIC) - subject->running.looked_ns >= LOOK_MS * SMI_SECOND / 1000)
+	if (child->ended || smi_clock_ns(CLOCK_MONOTONIC) - subject->running.looked_ns >=
+				    LOOK_MS * SMI_SECOND / 1000)
 		cli_running_look(&subject->running);
 	if (subject->running.ended && !child->argv && !child->ended)
 		cli_child_stop_waiting(child);
