@@ -112,8 +112,7 @@ static const struct argp parser = {
 	.parser = parse_option,
 	.args_doc = CLI_ATTACH_USAGE,
 	.doc = "Samples a command or a running process, its threads and its children, and shows "
-	       "where the samples "
-	       "fell.\v"
+	       "where the samples fell.\v"
 	       "The kernel is sampled too where that is permitted. The table goes to the standard "
 	       "error, also after Ctrl-C. An output named *.html has a flame graph, and one named "
 	       "*.folded has folded stacks.\n\n"

@@ -38,8 +38,7 @@ static uint8_t binding_of(const GElf_Sym *symbol)
 	return GELF_ST_BIND(symbol->st_info) == STB_WEAK ? SMI_WEAK : SMI_GLOBAL;
 }
 
-/* Code without a size may run to the end of its section. The stubs of a PLT have their own names.
- */
+/* Code without a size may run to the end of its section. PLT stubs have their own names. */
 static uint32_t reach_of(const struct smi_elf *file, const GElf_Sym *symbol)
 {
 	GElf_Shdr section;

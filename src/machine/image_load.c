@@ -173,8 +173,7 @@ static const char *find_debug_problem(const struct smi_image *image)
 		if (section && header.sh_flags & SHF_COMPRESSED &&
 		    gelf_getchdr(section, &packing) && packing.ch_type == COMPRESSED_BY_ZSTD)
 			return "the debug sections are compressed with zstd, which this libdw "
-			       "cannot "
-			       "read; link with --compress-debug-sections=zlib";
+			       "cannot read; link with --compress-debug-sections=zlib";
 	}
 	return !image->dwarf && has_dwarf(&image->dwarf_file)
 		       ? "libdw cannot read the debug sections, which may be damaged"

@@ -236,8 +236,7 @@ int smi_hottest_export(struct selfmon_profile *profile, struct selfmon_result *r
 			out->hot_symbol = out->instructions->symbol;
 			out->hot_module = out->instructions->module;
 		}
-		/* The kernel's code can seldom be read, which is not worth a note in each profile.
-		 */
+		/* Kernel code can seldom be read, which is not worth a note in each profile. */
 		if (!error || noted || (i && hot[i]->key.mode != SELFMON_CPU_USER))
 			continue;
 		noted = true;

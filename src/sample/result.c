@@ -82,8 +82,7 @@ static void add_notes(const struct selfmon_profile *profile, struct selfmon_resu
 			result, "%" PRIu64 " of %" PRIu64 " stacks begin with [cut off]: %s.",
 			totals->cut_off, totals->all.samples,
 			dwarf ? "they go past the copied bytes, or through code with neither "
-				"unwind "
-				"information nor frame pointers"
+				"unwind information nor frame pointers"
 			      : "they are deeper than kernel.perf_event_max_stack");
 	if (profile->attr.freq && profile->frequency_asked > profile->attr.sample_freq)
 		selfmon_result_add_note(result,
