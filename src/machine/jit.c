@@ -8,16 +8,17 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/stat.h"
 #include "base/sysfs.h"
 #include "machine/elf_file.h"
 #include "machine/parse.h"
 #include "machine/process.h"
 
-/* Code is replaced as the program runs. The list keeps the file's order, so the last line wins. */
 enum {
 	SEAM_BYTES = 4096
 };
 
+/* Code is replaced as the program runs. The list keeps the file's order, so the last line wins. */
 static int add_line(char *line, void *context)
 {
 	struct smi_named_range code;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/stat.h"
 #include "base/sysfs.h"
 #include "machine/machine.h"
 #include "machine/parse.h"

@@ -12,7 +12,6 @@
 #include "machine/kept.h"
 #include "machine/kernel.h"
 #include "machine/mappings.h"
-#include "machine/process.h"
 #include "machine/stripped.h"
 
 struct smi_family {

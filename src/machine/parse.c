@@ -2,7 +2,6 @@
 #include "machine/parse.h"
 
 #include <elf.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -127,32 +126,6 @@ bool smi_parse_jit(char *line, struct smi_named_range *code)
 static uint64_t padded(uint64_t size)
 {
 	return (size + 3) & ~(uint64_t)3;
-}
-
-/* It reads "PID (NAME) STATE NUMBER...", and the name may hold anything. */
-bool smi_parse_stat(char *line, struct smi_process_stat *stat)
-{
-	/* The fields are numbered as in proc(5). */
-	uint64_t *const fields[] = {
-		[4] = &stat->parent,      [10] = &stat->minor_faults, [12] = &stat->major_faults,
-		[14] = &stat->user_time,  [15] = &stat->system_time,  [20] = &stat->threads,
-		[22] = &stat->start_time,
-	};
-	char *name = strchr(line, '('), *rest = name ? strrchr(name, ')') : NULL;
-
-	if (!rest || rest[1] != ' ')
-		return false;
-	*rest = '\0';
-	rest += strlen(") ");
-	snprintf(stat->name, sizeof(stat->name), "%s", name + 1);
-	stat->state = *strsep(&rest, " ");
-	for (size_t i = 4; i < SMI_LENGTH(fields); i++) {
-		const char *word = strsep(&rest, " ");
-
-		if (!word || (fields[i] && !smi_scan_number(word, 10, fields[i])))
-			return false;
-	}
-	return true;
 }
 
 size_t smi_parse_build_id(const uint8_t *notes, size_t size, const uint8_t **id)

@@ -32,14 +32,6 @@ bool smi_parse_module(char *line, struct smi_named_range *module);
 /* A line of perf-PID.map. */
 bool smi_parse_jit(char *line, struct smi_named_range *code);
 
-/* From /proc/PID/stat, of a process or a thread. Times are in ticks. */
-struct smi_process_stat {
-	char name[64], state;
-	uint64_t parent, minor_faults, major_faults, user_time, system_time, threads, start_time;
-};
-
-bool smi_parse_stat(char *line, struct smi_process_stat *stat);
-
 /* Finds the GNU build ID among notes in this CPU's byte order. Returns its size, or 0. */
 size_t smi_parse_build_id(const uint8_t *notes, size_t size, const uint8_t **id);
 

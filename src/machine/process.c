@@ -97,20 +97,6 @@ void smi_process_text(int directory, const char *name, char *text, size_t size)
 	smi_read_and_close(openat(directory, name, O_RDONLY | O_CLOEXEC), text, size);
 }
 
-bool smi_process_stat(int fd, struct smi_process_stat *stat)
-{
-	char text[1024];
-
-	return smi_read_and_close(fd, text, sizeof(text)) > 0 && smi_parse_stat(text, stat);
-}
-
-/* A main thread that exits before the others is a zombie too. */
-bool smi_process_is_alive(int directory, struct smi_process_stat *stat)
-{
-	return smi_process_stat(openat(directory, "stat", O_RDONLY | O_CLOEXEC), stat) &&
-	       (!smi_thread_has_ended(stat) || stat->threads > 1);
-}
-
 ssize_t smi_process_read(pid_t pid, uint64_t address, void *buffer, size_t size)
 {
 	struct iovec to = { buffer, size }, from = { (void *)(uintptr_t)address, size };

@@ -3,7 +3,7 @@
 #ifndef SMI_MACHINE_PROCESS_H
 #define SMI_MACHINE_PROCESS_H
 
-#include "machine/parse.h"
+#include <selfmon/map.h>
 
 /* These return a negative errno and leave the last error alone. A pid is as /proc numbers it. */
 
@@ -17,17 +17,6 @@ int smi_process_enter_pid(pid_t pid, pid_t *tid);
 
 /* Reads a small file below a directory of /proc as a string, which is empty on failure. */
 void smi_process_text(int directory, const char *name, char *text, size_t size);
-
-/* Reads and closes the file "stat" of a process or a thread. fd may be negative. */
-SMI_SHARED bool smi_process_stat(int fd, struct smi_process_stat *stat);
-
-/* Reads that file of an open /proc/PID, and returns whether any of its threads still runs. */
-SMI_SHARED bool smi_process_is_alive(int directory, struct smi_process_stat *stat);
-
-static inline bool smi_thread_has_ended(const struct smi_process_stat *stat)
-{
-	return stat->state == 'Z' || stat->state == 'X';
-}
 
 /* Returns the number of bytes read, which is short where readable memory ends. */
 ssize_t smi_process_read(pid_t pid, uint64_t address, void *buffer, size_t size);

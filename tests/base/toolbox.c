@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/index.h"
 #include "base/number.h"
+#include "base/stat.h"
 #include "base/text.h"
 #include "tests/support/test.h"
 
@@ -148,4 +149,24 @@ TEST(an_error_keeps_its_cause_apart_from_its_place)
 	assert_string_equal(smi_last_cause(), "a: No such file or directory");
 	assert_contains(selfmon_last_error(), " : in \"x\": y\": a: No such");
 	assert_string_equal((smi_no_memory(), smi_last_cause()), "out of memory");
+}
+
+TEST(parse_stat_takes_any_name_and_no_line_that_is_cut_short)
+{
+	static const char whole[] =
+		"7 (a) Z (b\n) S 4 5 6 7 -1 9 10 11 12 13 14 15 16 17 -18 19 20 "
+		"21 22";
+	struct smi_process_stat stat;
+	char line[sizeof(whole)];
+
+	for (size_t length = 0; length < strlen(whole) - 1; length++) {
+		*(char *)mempcpy(line, whole, length) = '\0';
+		assert_false(smi_parse_stat(line, &stat));
+	}
+	assert_true(smi_parse_stat(memcpy(line, whole, sizeof(whole)), &stat));
+	assert_string_equal(stat.name, "a) Z (b\n");
+	assert_true(stat.state == 'S' && stat.parent == 4 && stat.threads == 20);
+	assert_true(stat.group == 5 && stat.terminal == 7);
+	assert_true(stat.minor_faults == 10 && stat.major_faults == 12);
+	assert_true(stat.user_time == 14 && stat.system_time == 15 && stat.start_time == 22);
 }

@@ -45,25 +45,6 @@ TEST(parse_maps_round_trip)
 	}
 }
 
-TEST(parse_stat_takes_any_name_and_no_line_that_is_cut_short)
-{
-	static const char whole[] =
-		"7 (a) Z (b\n) S 4 5 6 7 -1 9 10 11 12 13 14 15 16 17 -18 19 20 "
-		"21 22";
-	struct smi_process_stat stat;
-	char line[sizeof(whole)];
-
-	for (size_t length = 0; length < strlen(whole) - 1; length++) {
-		*(char *)mempcpy(line, whole, length) = '\0';
-		assert_false(smi_parse_stat(line, &stat));
-	}
-	assert_true(smi_parse_stat(memcpy(line, whole, sizeof(whole)), &stat));
-	assert_string_equal(stat.name, "a) Z (b\n");
-	assert_true(stat.state == 'S' && stat.parent == 4 && stat.threads == 20);
-	assert_true(stat.minor_faults == 10 && stat.major_faults == 12);
-	assert_true(stat.user_time == 14 && stat.system_time == 15 && stat.start_time == 22);
-}
-
 TEST(parse_kallsyms_modules_and_perf_maps_round_trip)
 {
 	for (uint64_t seed = 2, i = 0; i < ROUNDS; i++) {

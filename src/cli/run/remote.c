@@ -9,11 +9,11 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/stat.h"
 #include "base/sysfs.h"
 #include "cli/run/memory.h"
 #include "cli/run/records.h"
 #include "cli/run/slabs.h"
-#include "machine/machine.h"
 
 struct cli_remote {
 	pid_t pid;

@@ -7,9 +7,9 @@
 #include <sys/random.h>
 
 #include "base/error.h"
+#include "base/stat.h"
 #include "base/sysfs.h"
 #include "base/thread.h"
-#include "machine/machine.h"
 
 enum {
 	PATIENCE_SECONDS = 5

@@ -208,9 +208,9 @@ uint64_t cli_member_add_count(struct cli_member member, struct selfmon_count *su
 	struct perf_evsel *evsel;
 	size_t at = 0;
 
-	perf_evlist__for_each_evsel(member.evlist,
-				    evsel) if (at++ % member.group_size == member.index)
-		enabled_ns += add_count(evsel, sum, &lost);
+	perf_evlist__for_each_evsel(member.evlist, evsel)
+		if (at++ % member.group_size == member.index)
+			enabled_ns += add_count(evsel, sum, &lost);
 	if (enabled_ns > sum->enabled_ns)
 		sum->enabled_ns = enabled_ns;
 	selfmon_count_scale(sum);

@@ -8,8 +8,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/stat.h"
 #include "base/sysfs.h"
-#include "machine/machine.h"
 
 static pid_t process_of(pid_t tid)
 {
