@@ -113,9 +113,11 @@ static struct smi_observation of_benchmark(const struct selfmon_result_benchmark
 					 .high = fmax(series->high, series->median) };
 	if (series->status != SELFMON_EXACT)
 		seen.remark = selfmon_status_name(series->status);
+	/* A simulation warns only of threads, whose turns vary. */
+	if (series->status == SELFMON_SIMULATED && benchmark->warning)
+		seen.remark = "simulated, with threads";
 	if (benchmark->optimized_away)
 		seen.remark = "optimised away";
-	/* A simulation warns only of threads, whose turns vary. */
 	if (series->status == SELFMON_SIMULATED ? !benchmark->warning : is_steady(event))
 		return seen;
 	/* The overhead that was subtracted drifts too, and may be most of what was measured. */

@@ -85,15 +85,32 @@ static struct smi_round combine(struct smi_visit *visit)
 }
 
 /* The other threads of the visit are waiting, so their clocks stand still. */
-static struct smi_company read_company(const struct smi_visit *visit)
+static double own_cpu_ns(const struct smi_visit *visit)
 {
-	struct smi_company now = { smi_clock_ns(CLOCK_MONOTONIC), visit->iterations, 0, 0 };
+	double sum = 0;
 	clockid_t clock;
 
 	for (unsigned i = 0; i < visit->threads; i++)
 		if (!pthread_getcpuclockid(visit->team[i].self, &clock))
-			now.own_ns += (double)smi_clock_ns(clock);
-	now.others_ns = (double)smi_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - now.own_ns;
+			sum += (double)smi_clock_ns(clock);
+	return sum;
+}
+
+/*
+ * A stall between two clocks must not pass for the work of other threads. So the visit's own time
+ * is taken before the process's at the start of the loop, and after it at the end.
+ */
+static struct smi_company read_company(const struct smi_visit *visit, bool is_end)
+{
+	struct smi_company now = { smi_clock_ns(CLOCK_MONOTONIC), visit->iterations, 0, 0 };
+	double process_ns;
+
+	/* This also brings the process's clock up to date for threads on other CPUs. */
+	now.own_ns = own_cpu_ns(visit);
+	process_ns = (double)smi_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	if (is_end)
+		now.own_ns = own_cpu_ns(visit);
+	now.others_ns = process_ns - now.own_ns;
 	return now;
 }
 
@@ -103,7 +120,7 @@ static void follow_company(struct smi_visit *visit)
 	struct smi_company *company = &visit->company, now;
 
 	if (!visit->order.iterations) {
-		now = read_company(visit);
+		now = read_company(visit, true);
 		*company = (struct smi_company){ now.wall_ns - company->wall_ns,
 						 now.iterations - company->iterations,
 						 now.own_ns - company->own_ns,
@@ -112,7 +129,7 @@ static void follow_company(struct smi_visit *visit)
 	} else if (!visit->is_settled &&
 		   smi_clock_ns(CLOCK_MONOTONIC) - company->wall_ns >= SETTLING_NS) {
 		visit->is_settled = true;
-		*company = read_company(visit);
+		*company = read_company(visit, false);
 	}
 }
 
@@ -126,7 +143,7 @@ static void direct(struct smi_visit *visit)
 		visit->order = visit->direct(visit->context, &round);
 	} else {
 		visit->is_settled = visit->meter->layout->simulated;
-		visit->company = read_company(visit);
+		visit->company = read_company(visit, false);
 		visit->order = visit->direct(visit->context, NULL);
 	}
 	if (visit->announced)

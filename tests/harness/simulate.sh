@@ -10,8 +10,13 @@ if [[ ${CFLAGS-} == *-fsanitize* || $CC == *musl* ]]; then
 	echo 'skipped: valgrind does not run this build'
 	exit 77
 fi
-"${cc[@]}" -O2 -I"$SELFMON_TEST_SRCDIR/include" "$SELFMON_TEST_SRCDIR/tests/harness/simulated.c" \
-	-L"$libraries" -Wl,-rpath,"$libraries" -lselfmon-bench -o program
+# build FILE ARG...
+build() {
+	"${cc[@]}" -O2 -I"$SELFMON_TEST_SRCDIR/include" "$SELFMON_TEST_SRCDIR/tests/harness/$1" "${@:2}" \
+		-L"$libraries" -Wl,-rpath,"$libraries" -lselfmon-bench
+}
+
+build simulated.c -o program
 expect 2 'needs valgrind' env PATH=/nowhere ./program --simulate
 if ! command -v valgrind >/dev/null || grep 'headers were missing' out; then
 	echo 'skipped: valgrind is missing'
@@ -44,6 +49,14 @@ expect 1 'L1-dcache-load-misses .* worse +counts as a regression' selfmon compar
 has '^walk +instructions .* same'
 expect 1 '^hundred -> paused +instructions .*\+1.00% .* worse' ./program --simulate --compare hundred,paused --json pair.json
 expect 0 '^hundred -> paused +instructions .*\+1.00% .* worse' selfmon report pair.json
+
+# Only real threads make counts uncertain, and not a stall between two reads of the CPU clocks.
+build stalling.c -pthread -o stalling
+expect 0 '^alone ' ./stalling --simulate -f alone
+! grep 'Other threads' out || exit 1
+expect 0 'Other threads ran beside it' ./stalling --simulate -f helped
+expect 1 '^alone -> helped .* simulated, with threads' ./stalling --simulate --compare alone,helped
+
 if [[ -e $SELFMON_TEST_BUILDDIR/tests/gbench/suite ]]; then
 	expect 0 '^batched/100000 ' "$SELFMON_TEST_BUILDDIR/tests/gbench/suite" --simulate --benchmark_filter='batched|paused|^whole'
 	has '^whole +#[1-9]'
