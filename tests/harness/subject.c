@@ -87,7 +87,9 @@ static bool register_shuffled(const char *directory)
 
 int main(int argc, char **argv)
 {
-	if (getenv("SHUFFLE") && !register_shuffled(getenv("SHUFFLE")))
+	const char *shuffle = getenv("SHUFFLE");
+
+	if (shuffle && !register_shuffled(shuffle))
 		return 2;
 	/* A first phase, which leaves the slower benchmarks to the second. */
 	if (getenv("TWICE") && selfmon_bench_main(2, (char *[]){ *argv, (char *)"-fa<b", NULL }))

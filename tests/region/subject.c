@@ -53,9 +53,17 @@ static void run_plugin(const char *path)
 	dlclose(plugin);
 }
 
+/* system() maps a stack for its child, which a command that looks at this process might see. */
 static void run_command(const char *command)
 {
-	if (system(command)) /* NOLINT(cert-env33-c): the test gives it */
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		execl("/bin/sh", "sh", "-c", command, NULL);
+		_exit(127);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0 || status)
 		exit(5);
 }
 

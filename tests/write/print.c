@@ -84,11 +84,12 @@ TEST(print_has_the_changes_of_a_saved_comparison)
 		{ "b", "wall-time", "ns", NAN, 2, NAN, NAN, NAN, .verdict = SELFMON_ADDED },
 	};
 	struct selfmon_result *result = fixture_new(0, "node"), *copy;
-	const char *json;
+	char *json;
 
 	smi_result_add_changes(result, rows, SMI_LENGTH(rows));
 	json = TEXT_OF(result, JSON);
 	assert_ok(selfmon_report_parse(&copy, json, strlen(json), "pair.json"));
+	free(json);
 	EXPECT(TEXT_OF(copy, TABLE),
 	       "a     calls        4,096    4,100  +0.10%  +0.10% to +0.10%  same\n",
 	       "      page-faults      0        2    +inf      +inf to +inf  worse\n",
