@@ -23,13 +23,13 @@ static void spin(double seconds)
 		continue;
 }
 
-int clock_gettime(clockid_t clock, struct timespec *now)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
 	static unsigned reads;
 
-	if (clock == CLOCK_PROCESS_CPUTIME_ID)
+	if (clock_id == CLOCK_PROCESS_CPUTIME_ID)
 		spin(++reads * 0.002);
-	return (int)syscall(SYS_clock_gettime, clock, now);
+	return (int)syscall(SYS_clock_gettime, clock_id, tp);
 }
 
 static void *help(void *unused)
