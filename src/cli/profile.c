@@ -154,12 +154,12 @@ static void complete(const struct session *session, struct selfmon_result *resul
 	if (lost > profile->lost)
 		profile->lost = lost;
 	note_short_threads(session, result, count->value);
-	/* The kernel also drops the odd sample for reasons of its own. */
+	/* A clock's late interrupts count as lost too, so a few losses say nothing of the rings. */
 	if (profile->lost > profile->samples / 500)
 		selfmon_result_add_note(result,
-					"Records were lost while a ring was full, so shares "
-					"and names may be off; lower the rate, or raise "
-					"--mmap-pages.");
+					"The kernel lost records, so shares and names may be off. "
+					"Lower the rate, or raise --mmap-pages in case a ring was "
+					"full.");
 }
 
 /* Folded stacks have no room for the totals and the notes. */

@@ -285,8 +285,8 @@ static int make_result(struct selfmon_sampler *sampler, struct selfmon_result **
 	if ((*out)->profile->lost)
 		selfmon_result_add_note(
 			*out,
-			"Samples were lost while the ring was full, so shares may "
-			"be off; lower the rate, drain it more often, or give it more pages.");
+			"The kernel lost samples, so shares may be off. Lower the rate; in case "
+			"the ring was full, drain it more often or give it more pages.");
 	if (sampler->drainer_error)
 		selfmon_result_add_note(*out, "Samples may be missing, as a drain failed: %s.",
 					strerror(-sampler->drainer_error));

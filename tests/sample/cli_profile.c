@@ -17,7 +17,7 @@ TEST(profile_command_finds_the_three_to_one_split)
 	assert_split(result);
 	assert_int_equal(result->profile->status, SELFMON_EXACT);
 	assert_int_equal(result->profile->unresolved, 0);
-	assert_true(result->profile->lost < 10);
+	assert_few_lost(result);
 	if (selfmon_stack_sample_mask())
 		assert_string_equal(result->profile->hot_symbol, "work_heavy");
 }
@@ -165,6 +165,15 @@ TEST(profile_command_leaves_the_commands_cpu_smp)
 	if (sched_getaffinity(0, sizeof(cpus), &cpus) || CPU_COUNT(&cpus) < 2)
 		skip_because("there is no other CPU to go to");
 	assert_int_equal(run_selfmon(0, PROFILE "-- $W crowd 10")->status, 0);
+}
+
+TEST(profile_command_loses_nothing_with_its_default_rings)
+{
+	const struct selfmon_result *result =
+		run_for_result(0, "profile -e faults:u -c 1 -o $JSON -- $W flood 5000");
+
+	assert_int_equal(result->profile->lost, 0);
+	assert_true(result->profile->samples >= 5000);
 }
 
 TEST(profile_command_accounts_for_every_fault_when_rings_overflow)

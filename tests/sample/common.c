@@ -174,6 +174,13 @@ void assert_split(const struct selfmon_result *result)
 		assert_in_range(1000 * heavy / (heavy + light), 720, 780);
 }
 
+void assert_few_lost(const struct selfmon_result *result)
+{
+	if (strstr(result->profile->event, "clock"))
+		return;
+	assert_true(result->profile->lost < 10);
+}
+
 void assert_adds_up(const struct selfmon_result *result)
 {
 	const struct selfmon_result_profile *profile = result->profile;

@@ -50,6 +50,12 @@ size_t notes_with(const struct selfmon_result *result, const char *text);
 /* Asserts that work_heavy and work_light have 75% and 25% of their sum, within 3 points. */
 void assert_split(const struct selfmon_result *result);
 
+/*
+ * Clock events are exempt: the kernel counts their late interrupts as lost, however empty the ring.
+ * The tests that sample page faults show that the default rings lose nothing.
+ */
+void assert_few_lost(const struct selfmon_result *result);
+
 /* Asserts that entries, stacks and unresolved samples add up to the totals. */
 void assert_adds_up(const struct selfmon_result *result);
 

@@ -54,7 +54,7 @@ TEST(sampler_finds_the_three_to_one_split)
 	assert_int_equal(result->profile->modes, SELFMON_MODE_USER);
 	assert_int_equal(result->profile->status, SELFMON_EXACT);
 	assert_int_equal(result->profile->unresolved, 0);
-	assert_true(result->profile->lost < 10);
+	assert_few_lost(result);
 	selfmon_result_free(result);
 }
 
