@@ -238,11 +238,13 @@ TEST(stolen_time_is_not_taken_out_of_a_later_span)
 static void count_without_privilege(void)
 {
 	struct selfmon_evsel *evsel;
+	uint64_t switches;
 
 	become_unprivileged();
 	evsel = open_evsel("context-switches", 0);
 	switch_out(7);
-	assert_in_range(read_evsel(evsel), 7, switches_by_rusage());
+	switches = read_evsel(evsel);
+	assert_in_range(switches, 7, switches_by_rusage());
 	assert_non_null(selfmon_evsel_mmap_base(evsel));
 }
 
