@@ -51,7 +51,7 @@ expect 1 '^hundred -> paused +instructions .*\+1.00% .* worse' ./program --simul
 expect 0 '^hundred -> paused +instructions .*\+1.00% .* worse' selfmon report pair.json
 
 # Only real threads make counts uncertain, and not a stall between two reads of the CPU clocks.
-build stalling.c -pthread -o stalling
+build stalling.c -I"$SELFMON_TEST_SRCDIR/src" -pthread -o stalling
 expect 0 '^alone ' ./stalling --simulate -f alone
 ! grep 'Other threads' out || exit 1
 expect 0 'Other threads ran beside it' ./stalling --simulate -f helped

@@ -7,19 +7,13 @@
 
 #include <selfmon/bench.h>
 
-static double thread_seconds(void)
+#include "base/clock.h"
+
+static void spin(uint64_t ns)
 {
-	struct timespec now = { 0 };
+	uint64_t end = smi_clock_ns(CLOCK_THREAD_CPUTIME_ID) + ns;
 
-	syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-static void spin(double seconds)
-{
-	double end = thread_seconds() + seconds;
-
-	while (thread_seconds() < end)
+	while (smi_clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)
 		continue;
 }
 
@@ -28,13 +22,13 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp)
 	static unsigned reads;
 
 	if (clock_id == CLOCK_PROCESS_CPUTIME_ID)
-		spin(++reads * 0.002);
+		spin(++reads * SMI_SECOND / 500);
 	return (int)syscall(SYS_clock_gettime, clock_id, tp);
 }
 
 static void *help(void *unused)
 {
-	spin(0.05);
+	spin(SMI_SECOND / 20);
 	return unused;
 }
 
